@@ -1,0 +1,22 @@
+"""Text categorization experiments. The names in `__all__` are the Python API."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Imported on first use: scikit-learn alone takes longer to load than most commands take to run.
+_HOMES = {
+    "DataError": "errors",
+    "SettingError": "errors",
+    "SupervisedWeighting": "estimators",
+    "TextClassifier": "estimators",
+    "load_split": "api",
+    "score": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stwtools' has no attribute {name!r}")
+    return getattr(import_module(f"stwtools.{_HOMES[name]}"), name)

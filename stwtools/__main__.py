@@ -1,0 +1,3 @@
+from stwtools.cli import main
+
+main()

@@ -1,0 +1,130 @@
+"""Options and checks that many commands share. Nothing here imports NumPy."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from stwtools.formats.files import STANDARD_STREAM
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Command], Command]
+PATH = click.Path(allow_dash=True, readable=False)
+
+
+class GroupedOption(click.Option):
+    def __init__(self, *declarations: Any, heading: str, **attributes: Any) -> None:
+        super().__init__(*declarations, **attributes)
+        self.heading = heading
+
+
+class GroupedCommand(click.Command):
+    """Lists its options under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                groups.setdefault(getattr(parameter, "heading", "Options"), []).append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+class PerlCommand(GroupedCommand):
+    """Reads its -O switches as `perl -s` does: a bare one is 1, any takes `=value`, and none takes the next word."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        switches = {name: option for option in self.params for name in option.opts if name.startswith("-O")}
+        end = args.index("--") if "--" in args else len(args)
+        rewritten = []
+        for argument in args[:end]:
+            name, equals, value = argument.partition("=")
+            if not name.startswith("-O"):
+                rewritten.append(argument)
+            elif name not in switches:
+                raise click.UsageError(f"No such switch: {name} (there are {', '.join(switches)})", ctx)
+            elif not getattr(switches[name], "is_flag", False):
+                rewritten += [name, value or "0"] if equals else [name, "1"]
+            elif not equals or value not in ("", "0"):
+                rewritten.append(name)
+        return super().parse_args(ctx, rewritten + args[end:])
+
+
+def stacked(decorators: Iterable[Callable[[Any], Any]]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(list(decorators)):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def input_option(*declarations: str, **attributes: Any) -> Callable[[Command], Command]:
+    return click.option(*declarations, cls=GroupedOption, heading="Input", **attributes)
+
+
+encoding_option = input_option("--encoding", metavar="NAME", help="The inputs' encoding.  [default: utf-8]")
+sep_option = input_option(
+    "--sep",
+    type=click.Choice(["tab", "space"]),
+    help="What separates categories in result and category files, where that is not clear.",
+)
+output_option = click.option(
+    "-o", "--output", type=PATH, default=STANDARD_STREAM, help="Write here instead of to standard output."
+)
+scoring_options = stacked(
+    [
+        click.option("--categories", type=PATH, help="Score only these categories, as 'cats -Odump' lists them."),
+        click.option(
+            "--empty",
+            type=click.IntRange(0, 1),
+            default=1,
+            show_default=True,
+            help="The score when nothing is expected and nothing is assigned.",
+        ),
+        sep_option,
+        encoding_option,
+    ]
+)
+
+
+def _use_threads(ctx: click.Context, parameter: click.Parameter, jobs: int | None) -> None:
+    from stwtools.parallel import threads
+
+    ctx.with_resource(threads(jobs))
+
+
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 4096),
+    metavar="N",
+    callback=_use_threads,
+    expose_value=False,
+    help="Threads; the results are the same for any number.  [default: all cores]",
+)
+
+
+def inputs_or_stdin(inputs: Sequence[str], most: int = 1) -> list[str]:
+    if len(inputs) > most:
+        raise click.UsageError(f"got {len(inputs)} inputs, but takes at most {most}")
+    if not inputs and (sys.stdin is None or sys.stdin.isatty()):
+        raise click.UsageError("no input: name a file, or pipe one in")
+    return list(inputs) or [STANDARD_STREAM]
+
+
+def protect(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+    """Refuses, before any work is done, outputs that would replace an input or each other, or cannot be made."""
+    taken = {os.path.realpath(path): "an input" for path in inputs if path and path != STANDARD_STREAM}
+    for path in filter(None, outputs):
+        place = path if path == STANDARD_STREAM else os.path.realpath(path)
+        if os.path.exists(place) and not os.path.isfile(place):
+            continue
+        if place in taken:
+            name = "standard output" if path == STANDARD_STREAM else path
+            raise click.UsageError(f"{name} is also {taken[place]}; choose another name for the output")
+        os.stat(os.path.dirname(path) or ".")
+        taken[place] = "another output"

@@ -1,0 +1,82 @@
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from stwtools.cli.common import PATH, GroupedCommand, output_option, protect, scoring_options
+from stwtools.evaluation.comparison import AVERAGES, compare
+from stwtools.evaluation.layout import LAYOUTS, Table, percent
+from stwtools.evaluation.measures import Conventions
+from stwtools.formats.categories import read_category_list
+from stwtools.formats.files import write_file
+from stwtools.formats.results import read_results
+
+
+def _with_interval(figure: dict[str, Any]) -> str:
+    return f"{percent(figure['f1'])} ({' to '.join(map(percent, figure['interval']))})"
+
+
+def _p_value(p: float) -> str:
+    return "<0.0001" if p < 0.00005 else f"{p:.4f}"
+
+
+def _tables(found: dict[str, Any], confidence: float, detail: bool) -> Iterator[Table]:
+    systems, pairs = found["systems"], found["pairs"]
+    f1_heads = [f"{average}-F1 ({100 * confidence:g}% interval)" for average in AVERAGES]
+    rows = [[own["name"], *(_with_interval(own[a]) for a in AVERAGES), percent(own["exact_match"])] for own in systems]
+    yield [["system", *f1_heads, "exact match"], *rows]
+    rows = [
+        [f"{pair['a']} - {pair['b']}", *(_with_interval(pair["difference"][average]) for average in AVERAGES)]
+        + [f"{len(pair['wins'])} / {len(pair['losses'])} / {pair['ties']}"]
+        for pair in pairs
+    ]
+    yield [["difference", *f1_heads, "categories won / lost / tied"], *rows]
+    kinds = {"p": "p", "p_holm": "p after Holm"} if len(pairs) > 1 else {"p": "p"}
+    for pair in pairs:
+        rows = [[test.replace("_", " "), *(_p_value(pair[kind][test]) for kind in kinds)] for test in pair["p"]]
+        yield [[f"{pair['a']} against {pair['b']}", *kinds.values()], *rows]
+    if detail:
+        rows = [
+            [name, str(row["answers"]), *(percent(own["per_category"][name]["f1"]) for own in systems)]
+            for name, row in systems[0]["per_category"].items()
+        ]
+        yield [["F1 by category", "answers", *(own["name"] for own in systems)], *rows]
+
+
+@click.command("compare", cls=GroupedCommand)
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="A B ...")
+@click.option("--format", "form", type=click.Choice(list(LAYOUTS)), default="text", show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="Write JSON, with figures between 0 and 1.")
+@click.option("--detail", is_flag=True, help="Show each category's F1 too.")
+@click.option("--baseline", is_flag=True, help="Test only the first file against each other one, not all pairs.")
+@click.option("--resamples", type=click.IntRange(1, 10**7), default=10_000, show_default=True, metavar="N")
+@click.option("--confidence", type=click.FloatRange(0.5, 1, max_open=True), default=0.95, show_default=True,
+              metavar="X", help="Of the intervals.")  # fmt: skip
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@output_option
+@scoring_options
+def command(
+    paths: tuple[str, ...], form: str, as_json: bool, detail: bool, baseline: bool, resamples: int, confidence: float,
+    seed: int, output: str, categories: str | None, empty: int, sep: str | None, encoding: str | None,
+) -> None:  # fmt: skip
+    """Set result files for the same documents side by side, with bootstrap intervals and paired significance tests.
+
+    \b
+    Examples:
+      stwtools compare tfidf.txt default.txt
+      stwtools compare plain.txt vsv.txt auto.txt --baseline --format latex
+    """
+    if len(paths) < 2:
+        raise click.UsageError("give two or more result files")
+    protect([*paths, categories], [output])
+    names = [f"{path} ({place + 1})" if path in paths[:place] else path for place, path in enumerate(paths)]
+    systems = {name: read_results(path, sep, encoding) for name, path in zip(names, paths, strict=True)}
+    conventions = Conventions(read_category_list(categories, encoding) if categories else None, empty=empty)
+    found = compare(systems, conventions, resamples, confidence, seed, baseline)
+    if as_json:
+        write_file(output, [json.dumps(found, indent=2, ensure_ascii=False) + "\n"])
+        return
+    footer = {"text": "signature  {}\n", "markdown": "Signature: `{}`\n", "latex": "% {}\n"}[form]
+    tables = [LAYOUTS[form](table, 1) for table in _tables(found, confidence, detail)]
+    write_file(output, ["\n".join([*tables, footer.format(found["signature"])])])

@@ -1,0 +1,104 @@
+from typing import Any
+
+import click
+
+from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, protect
+from stwtools.cli.stages import stage_options
+from stwtools.cli.train import load_training, saved, training_options
+from stwtools.errors import listed
+from stwtools.evaluation.layout import as_plain, percent
+from stwtools.formats.files import Content, write_files
+from stwtools.formats.results import read_results, result_lines
+from stwtools.formats.scores import decision_lines, read_scores, score_lines
+from stwtools.recipe import Recipe, names_of
+from stwtools.reliability.meta import USUAL_TARGET, Verdicts, fit_meta, judge_documents
+from stwtools.reliability.outside import judge_results
+from stwtools.settings import Stage, option_name
+
+
+def _summary(verdicts: Verdicts, recipe: Recipe, estimated: bool) -> str:
+    accepted, right, level = verdicts.accepted, verdicts.right, recipe.target or USUAL_TARGET
+    lines = ["out-of-fold estimates for the training part"] if estimated else []
+    if recipe.target:
+        lines.append(f"the cut meets the target {recipe.target:g} with confidence {recipe.confidence:g}")
+    lines.append(f"coverage {percent(accepted.mean())}% ({accepted.sum()} of {len(accepted)} documents accepted)")
+    if not any(verdicts.results.answers):
+        return "\n".join([*lines, "the documents have no answers, so accuracy is not measured\n"])
+    on_accepted = f"{percent(right[accepted].mean())}%" if accepted.any() else "undefined"
+    lines.append(f"accuracy {on_accepted} on accepted documents, {percent(right.mean())}% on all")
+    table = [["reliability from", "AUROC", "area under risk-coverage (AURC)", f"best coverage at {100 * level:g}%"]]
+    for name, curve in verdicts.curves().items():
+        auroc = "undefined" if curve.auroc is None else f"{curve.auroc:.4f}"
+        table.append([name, auroc, f"{curve.risk_area:.4f}", percent(curve.coverage_at(level))])
+    return "\n".join([*lines, as_plain(table)])
+
+
+def _judge_outside(
+    calibration: str, tables: tuple[str, ...], options: dict[str, Any], outputs: list[str | None]
+) -> tuple[Recipe, Verdicts]:
+    (test,), encoding, sep = inputs_or_stdin(options.pop("inputs")), options.pop("encoding"), options.pop("sep")
+    own = {name: options.pop(name) for name in [*names_of(Stage.META), "seed"]}
+    if unused := [option_name(name) for name, value in options.items() if value not in (None, False, ())]:
+        raise click.UsageError(f"--calibration trains no base classifier, so it takes no {listed(unused)}")
+    if len(tables) == 1:
+        raise click.UsageError("give --calibration-scores and --test-scores together")
+    protect([calibration, test, *tables], outputs)
+    recipe = Recipe().with_options(own)
+    dev, tested = (read_results(path, sep, encoding, scores=True) for path in (calibration, test))
+    scores = (read_scores(tables[0], encoding), read_scores(tables[1], encoding)) if tables else None
+    return recipe, judge_results(recipe, dev, tested, scores)
+
+
+@click.command("meta", cls=GroupedCommand)
+@click.option("--decisions", type=PATH, metavar="FILE", help="Also write the review queue, as TSV.")
+@click.option("--drop-rejected", is_flag=True, help="Leave rejected documents out, so that prf scores the accepted.")
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw the accuracy-coverage curves (.png, .svg or .pdf).")
+@click.option("--calibration", type=PATH, metavar="RESULTS",
+              help="Judge an outside classifier: learn from this result file; the input is another.")  # fmt: skip
+@click.option("--calibration-scores", type=PATH, metavar="FILE", help="The score table that goes with --calibration.")
+@click.option("--test-scores", type=PATH, metavar="FILE", help="The score table that goes with the judged results.")
+@training_options
+@stage_options(Stage.META)
+def command(
+    decisions: str | None, drop_rejected: bool, plot: str | None, calibration: str | None,
+    calibration_scores: str | None, test_scores: str | None, folds: int | None, scores: str | None, save: str | None,
+    output: str, **options: Any,
+) -> None:  # fmt: skip
+    """As train, with a meta-classifier that rejects unreliable decisions: their output is left empty.
+
+    With --target, a quarter of the training part is kept from all learning, to find the loosest cut that meets it.
+    One input without a split gets out-of-fold estimates. A summary goes to standard error.
+
+    \b
+    Examples:
+      stwtools meta train.csv test.csv --target 0.95 --decisions queue.tsv | stwtools prf
+      stwtools meta tickets.csv --target 0.98 --save filing.model
+      stwtools meta --calibration dev-results.txt test-results.txt --drop-rejected
+    """
+    if plot:
+        from stwtools.evaluation import plots
+
+        plots.format_of(plot)
+    paths, tables = [output, scores, save, decisions, plot], tuple(filter(None, [calibration_scores, test_scores]))
+    outputs: list[tuple[str, Content]] = []
+    if calibration:
+        unusable = {"folds": folds, "scores": scores, "save": save}
+        (recipe, verdicts), estimated = _judge_outside(calibration, tables, options | unusable, paths), False
+    elif tables:
+        raise click.UsageError("score tables go with --calibration")
+    else:
+        split = load_training(options | {"inner_folds": folds or options["inner_folds"]}, folds, paths)
+        recipe, estimated = split.recipe, bool(folds) or not len(split.test)
+        model, estimates = fit_meta(recipe, split.train)
+        verdicts = estimates() if estimated else judge_documents(model, split.test)
+        outputs += [(save, saved(model))] if save else []
+        outputs += [(scores, score_lines(verdicts.results.ids, model.categories, verdicts.scores))] if scores else []
+
+    results, accepted = verdicts.results, verdicts.accepted.tolist()
+    outputs += [(decisions, decision_lines(results, verdicts.reliability, verdicts.accepted))] if decisions else []
+    if plot:
+        outputs.append((plot, [plots.rendered(plots.coverage_chart(verdicts.curves(), recipe.target), plot)]))
+    click.echo(_summary(verdicts, recipe, estimated), err=True, nl=False)
+    write_files(
+        [*outputs, (output, result_lines(results.where(accepted) if drop_rejected else results.rejecting(accepted)))]
+    )

@@ -1,0 +1,43 @@
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, jobs_option, output_option, protect
+from stwtools.cli.stages import reading_options, take_reading
+from stwtools.formats.files import write_file
+from stwtools.formats.models import read_model
+from stwtools.formats.predicted import WRITERS
+from stwtools.formats.sources import open_source
+from stwtools.prediction import predict
+
+
+@click.command("predict", cls=GroupedCommand)
+@click.argument("model_path", type=PATH, metavar="MODEL")
+@click.argument("documents", nargs=-1, type=PATH, metavar="[DOCS]")
+@click.option("--format", "form", type=click.Choice(list(WRITERS)),
+              help="CSV keeps the input's columns.  [default: results; with --explain, jsonl]")  # fmt: skip
+@click.option("--explain", is_flag=True, help="Name the terms that decided each category.")
+@output_option
+@jobs_option
+@reading_options
+def command(
+    model_path: str, documents: tuple[str, ...], form: str | None, explain: bool, output: str, **options: Any
+) -> None:
+    """Apply a model from 'train --save' or 'meta --save' to documents, labelled or not, as they stream in.
+
+    Plain text is read as one document per line. A meta model adds a reliability and a verdict.
+
+    \b
+    Examples:
+      cat new.txt | stwtools predict tickets.model --explain
+      stwtools predict filing.model new.csv --format csv -o filed.csv
+    """
+    if explain and form == "results":
+        raise click.UsageError("a result file has no place for explanations; use --format jsonl or csv")
+    (path,), reading = inputs_or_stdin(documents), take_reading(options)
+    protect([model_path, path, *reading.cats], [output])
+    model = read_model(model_path)
+    source = open_source(path, replace(reading, for_training=False, known_categories=set(model.categories)))
+    write = WRITERS[form or ("jsonl" if explain else "results")]
+    write_file(output, write(predict(model, source, explain), source))

@@ -1,0 +1,75 @@
+import gc
+import json
+from typing import Any
+
+import click
+
+from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, protect, scoring_options
+from stwtools.evaluation.layout import as_plain, percent
+from stwtools.evaluation.measures import Conventions, Scores, evaluate
+from stwtools.formats.categories import read_category_list
+from stwtools.formats.files import Content, write_files
+from stwtools.formats.results import read_results
+
+
+def _figures(scores: dict[str, float]) -> list[str]:
+    return [percent(scores[name]) for name in Scores._fields]
+
+
+def _report(found: dict[str, Any]) -> str:
+    tables = []
+    if "per_category" in found:
+        counts = ["answers", "assigned", "right"]
+        rows = [[name, *(str(row[c]) for c in counts), *_figures(row)] for name, row in found["per_category"].items()]
+        tables.append([["category", *counts, "precision", "recall", "F1"], *rows])
+    averages = [[name, *_figures(found[name])] for name in ("document", "micro", "macro")]
+    tables.append([["average", "precision", "recall", "F1"], *averages])
+    tables.append(
+        [
+            ["documents", str(found["documents"])],
+            ["categories", str(found["categories"])],
+            ["exact match", percent(found["exact_match"])],
+            ["F1 of the averaged P and R", percent(found["f1_of_macro_averages"])],
+        ]
+    )
+    return "\n".join([*map(as_plain, tables), f"signature  {found['signature']}\n"])
+
+
+@click.command("prf", cls=PerlCommand)
+@click.argument("results", nargs=-1, type=PATH, metavar="[RESULTS]")
+@click.option("-Odetail", "--detail", is_flag=True, help="Show each category too.")
+@click.option("-OCats", "--cats", "first", type=click.IntRange(0), metavar="N", default=0,
+              help="Restrict every average to the first N categories, as in -OCats=10.")  # fmt: skip
+@click.option("-OSort", "--sort", type=click.IntRange(0, 1), metavar="1|0", default=1,
+              help="Order categories by their answers: 1 largest first (the default), 0 smallest first.")  # fmt: skip
+@click.option("--json", "as_json", is_flag=True, help="Write JSON, with figures between 0 and 1.")
+@click.option("--plot", type=PATH, help="Chart the categories in a .png, .svg or .pdf file.")
+@output_option
+@scoring_options
+def command(
+    results: tuple[str, ...], detail: bool, first: int, sort: int, as_json: bool, plot: str | None, output: str,
+    categories: str | None, empty: int, sep: str | None, encoding: str | None,
+) -> None:  # fmt: skip
+    """prf.pl: document-wise, micro and macro precision, recall and F1 of a result file, in percent.
+
+    \b
+    Examples:
+      stwtools train train.csv test.csv | stwtools prf
+      stwtools prf -Odetail -OCats=10 -OSort=1 result.txt
+    """
+    (path,) = inputs_or_stdin(results)
+    protect([path, categories], [output, plot])
+    gc.disable()  # a million small tuples, and no cycles
+    listed = read_category_list(categories, encoding) if categories else None
+    found = evaluate(read_results(path, sep, encoding), Conventions(listed, first, bool(sort), empty))
+    outputs: list[tuple[str, Content]] = []
+    if plot:
+        from stwtools.evaluation import plots
+
+        series = {name: [row[name] for row in found["per_category"].values()] for name in Scores._fields}
+        sizes = {name: row["answers"] for name, row in found["per_category"].items()}
+        outputs.append((plot, [plots.rendered(plots.category_chart(sizes, series), plot)]))
+    if not detail:
+        del found["per_category"]
+    text = json.dumps(found, indent=2, ensure_ascii=False) + "\n" if as_json else _report(found)
+    write_files([*outputs, (output, [text])])

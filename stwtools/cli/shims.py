@@ -1,0 +1,44 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from stwtools.cli import PERL_NAMES
+from stwtools.cli.common import PATH
+from stwtools.errors import DataError, notes
+from stwtools.formats.files import write_files
+
+MARK = "# Written by `stwtools shims`."
+# Perl runs a script itself if its first line has "perl" anywhere, so this installation's path cannot stand there.
+TEMPLATE = """#!/usr/bin/env python3
+{mark} Perl hands this file to Python, with its switches.
+import os
+import sys
+
+python = {python!r}
+os.execv(python, [python, "-P", "-m", "stwtools", {command!r}, *sys.argv[1:]])
+"""
+
+
+@click.command("shims")
+@click.argument("folder", type=PATH, metavar="DIR")
+def command(folder: str) -> None:
+    """Write GetTitleBody.pl, GetCat.pl and prf.pl into a folder, bound to this installation.
+
+    An old Makefile in that folder then runs unchanged. Other files with those names are never replaced.
+
+    \b
+    Example:
+      stwtools shims .
+      perl -s prf.pl -Odetail -OCats=10 result.txt
+    """
+    paths = {Path(folder, name): subcommand for name, subcommand in PERL_NAMES.items()}
+    for path in paths:
+        if path.exists() and MARK.encode() not in path.read_bytes():
+            raise DataError(f"{path} exists and is not a shim; move it away first")
+    os.makedirs(folder, exist_ok=True)
+    write_files([(path, [TEMPLATE.format(mark=MARK, python=sys.executable, command=c)]) for path, c in paths.items()])
+    for path in paths:
+        path.chmod(0o755)
+    notes.info(f"wrote {', '.join(PERL_NAMES)} to {folder}")

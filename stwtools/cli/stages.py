@@ -1,0 +1,101 @@
+"""The options of the chain's stages, derived from the recipe and from `Reading`."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stwtools.cli.common import (
+    PATH,
+    Command,
+    GroupedOption,
+    encoding_option,
+    input_option,
+    inputs_or_stdin,
+    jobs_option,
+    output_option,
+    protect,
+    sep_option,
+    stacked,
+)
+from stwtools.formats.documents import DEFAULT_SPLIT, FILE_FORMATS, SPLITS, Reading, reading_from, take_reading_options
+from stwtools.settings import Setting, Stage, option_name
+
+if TYPE_CHECKING:
+    from stwtools.collection import Split
+
+HEADINGS = dict(zip(Stage, ["Input", "Terms", "Weighting", "Virtual examples", "Learning", "Reliability"], strict=True))
+LONGEST_METAVAR = 90
+
+split_options = stacked(
+    [
+        input_option(
+            "--split",
+            type=click.Choice(SPLITS, case_sensitive=False),
+            help=f"For Reuters markup: the division into training and test parts.  [default: {DEFAULT_SPLIT}]",
+        ),
+        input_option("--keep-unlabelled", is_flag=True, help="In modapte90, keep stories left without a category."),
+    ]
+)
+reading_options = stacked(
+    [
+        input_option("--format-in", type=click.Choice(FILE_FORMATS), help="Where the first lines do not show it."),
+        encoding_option,
+        input_option("--text-column", metavar="NAME|N", multiple=True, help="By name, or number from 1; repeatable."),
+        input_option("--label-column", metavar="NAME|N", help="The column with the categories."),
+        input_option("--id-column", metavar="NAME|N", help="The column with ids; without one, rows are numbered."),
+        input_option("--label-sep", metavar="TEXT|none", help="What separates several categories in one cell."),
+        input_option("--cats", type=PATH, multiple=True, help="A category file for a folder of texts; repeatable."),
+        sep_option,
+        split_options,
+    ]
+)
+
+
+def _setting_option(name: str, declared: Setting, default: object) -> Callable[[Command], Command]:
+    from stwtools.defaults import DEPENDS_ON_DATA
+
+    shown = "set by the shape of the data" if name in DEPENDS_ON_DATA else default
+    details: dict[str, Any] = {"is_flag": True, "help": declared.help}
+    if declared.kind is not bool:
+        details = {
+            "metavar": declared.metavar if len(declared.metavar) <= LONGEST_METAVAR else "NAME",
+            "help": f"{declared.help}  [default: {shown}]",
+            "shell_complete": lambda _, __, typed: [word for word in declared.choices if word.startswith(typed)],
+        }
+    return click.option(option_name(name), cls=GroupedOption, heading=HEADINGS[declared.stage], default=None, **details)
+
+
+def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], Command]:
+    """The inputs, and the options of this stage and of all before it."""
+    from stwtools.recipe import SETTINGS, Recipe
+
+    taken = {name: s for name, s in SETTINGS.items() if s.stage <= last or s.early or name in also}
+    return stacked(
+        [
+            click.argument("inputs", nargs=-1, type=PATH, metavar="[TRAIN [TEST]]"),
+            output_option,
+            jobs_option,
+            click.option(
+                "--holdout",
+                type=click.FloatRange(0, 1, min_open=True, max_open=True),
+                metavar="SHARE",
+                help="Make this share of the rows, the last ones, the test part.",
+            ),
+            reading_options,
+            *(_setting_option(name, declared, getattr(Recipe, name)) for name, declared in taken.items()),
+        ]
+    )
+
+
+def take_reading(options: dict[str, Any]) -> Reading:
+    return reading_from(take_reading_options(options))
+
+
+def load_input(options: dict[str, Any], outputs: Sequence[str | None]) -> "Split":
+    from stwtools.pipeline import load
+
+    inputs, reading = inputs_or_stdin(options.pop("inputs"), 2), take_reading(options)
+    protect([*inputs, *reading.cats], outputs)
+    holdout = options.pop("holdout")
+    return load(inputs, reading, options, holdout)

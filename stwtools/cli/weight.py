@@ -1,0 +1,69 @@
+from typing import Any
+
+import click
+
+from stwtools.cli.common import GroupedCommand, stacked
+from stwtools.cli.stages import load_input, stage_options
+from stwtools.collection import Split
+from stwtools.formats.export import export
+from stwtools.formats.files import STANDARD_STREAM, write_file
+from stwtools.formats.vectors import vector_file
+from stwtools.formats.weights import weight_lines
+from stwtools.learners.virtual import VirtualExamples
+from stwtools.settings import Stage
+from stwtools.weighting.vectors import Weighting
+
+export_options = stacked(
+    [
+        click.option(
+            "--format",
+            "form",
+            type=click.Choice(["vectors", "svmlight"]),
+            default="vectors",
+            help="A vector file for the next stage (the default), or SVMlight files in the folder that -o names.",
+        ),
+        click.option("--per-category", is_flag=True, help="With svmlight: a folder of +1/-1 files for each category."),
+    ]
+)
+
+
+def check_export(form: str, per_category: bool, output: str) -> None:
+    if form == "svmlight" and output == STANDARD_STREAM:
+        raise click.UsageError("--format svmlight writes several files; name their folder with -o DIR")
+    if per_category and form != "svmlight":
+        raise click.UsageError("--per-category goes with --format svmlight")
+
+
+def write_vectors(
+    split: Split, weighting: Weighting, virtual: VirtualExamples | None, form: str, per_category: bool, output: str
+) -> None:
+    if form == "svmlight":
+        export(output, split, weighting, virtual, per_category)
+    else:
+        write_file(output, vector_file(split, weighting.factors, virtual))
+
+
+@click.command("weight", cls=GroupedCommand)
+@click.option("--table", is_flag=True, help="List terms and their weights instead, best first, as TSV.")
+@export_options
+@stage_options(Stage.WEIGHTING)
+def command(table: bool, form: str, per_category: bool, output: str, **options: Any) -> None:
+    """Turn documents into a vector file: count terms, select them and weight them.
+
+    The input is two files or folders, one that carries its own split, or standard input.
+
+    \b
+    Examples:
+      stwtools extract reuters21578 | stwtools weight --scheme gr --policy global | stwtools train
+      stwtools weight train.csv --scheme chi2 --table | head
+      stwtools weight train.csv test.csv --preset tfidf --format svmlight -o vectors
+    """
+    check_export(form, per_category, output)
+    if table and form != "vectors":
+        raise click.UsageError("give --table or --format svmlight, not both")
+    split = load_input(options, [output])
+    weighting = Weighting.fit(split.recipe, split.train)
+    if table:
+        write_file(output, weight_lines(split.train, weighting.factors))
+    else:
+        write_vectors(split, weighting, split.train.stored_virtual, form, per_category, output)

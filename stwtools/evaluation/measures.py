@@ -1,0 +1,103 @@
+"""Precision, recall and F1. Plain Python, so that `prf` starts at once."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import fsum
+from typing import Any, NamedTuple
+
+from stwtools import __version__
+from stwtools.formats.results import Names, Results
+
+
+class Scores(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Conventions:
+    categories: Sequence[str] | None = None  # None: those in any answer or output
+    first: int = 0  # only so many, in the order below; 0 takes all
+    largest_first: bool = True
+    empty: int = 1  # the score when nothing is expected and nothing is assigned
+
+
+def scores_of(right: int, assigned: int, expected: int, empty: int) -> Scores:
+    if not assigned + expected:
+        return Scores(*[float(empty)] * 3)
+    return Scores(right / (assigned or 1), right / (expected or 1), 2 * right / (assigned + expected))
+
+
+def _mean(weighted: Iterable[tuple[Scores, int]], empty: int) -> Scores:
+    pairs = list(weighted) or [(scores_of(0, 0, 0, empty), 1)]
+    total = sum(weight for _, weight in pairs)
+    return Scores(*(fsum(scores[place] * weight for scores, weight in pairs) / total for place in range(3)))
+
+
+def _by_category(lists: Counter[Names]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for names, documents in lists.items():
+        for name in names:
+            counts[name] += documents
+    return counts
+
+
+def scored_categories(systems: Sequence[Results], conventions: Conventions) -> list[str]:
+    """One list for all the systems, which share their answers, in report order."""
+    expected = _by_category(Counter(systems[0].answers))
+    names = conventions.categories
+    if names is None:
+        names = list(set(expected).union(*(output for system in systems for output in set(system.outputs))))
+    direction = -1 if conventions.largest_first else 1
+    return sorted(names, key=lambda name: (direction * expected[name], name))[: conventions.first or None]
+
+
+def signature(categories: Sequence[str], conventions: Conventions) -> str:
+    origin = "seen" if conventions.categories is None else "listed"
+    if conventions.first:
+        origin += f",{'largest' if conventions.largest_first else 'smallest'}-{conventions.first}"
+    digest = zlib.crc32("\n".join(sorted(categories)).encode(errors="replace"))
+    return (
+        f"stwtools:{__version__}|categories:{len(categories)},{origin},{digest:08x}"
+        f"|macro:mean-of-categories|empty:{conventions.empty}"
+    )
+
+
+def evaluate(results: Results, conventions: Conventions) -> dict[str, Any]:
+    """What `prf --json -Odetail` prints."""
+    categories = scored_categories([results], conventions)
+    counted, empty = set(categories), conventions.empty
+    hits, outputs, answers = Counter[Names](), Counter[Names](), Counter[Names]()
+    shapes: Counter[tuple[int, int, int]] = Counter()
+    for (output, answer), documents in Counter(zip(results.outputs, results.answers, strict=True)).items():
+        given, wanted = counted.intersection(output), counted.intersection(answer)
+        hit = tuple(given & wanted)
+        hits[hit] += documents
+        outputs[output] += documents
+        answers[answer] += documents
+        shapes[len(hit), len(given), len(wanted)] += documents
+
+    right, assigned, expected = map(_by_category, (hits, outputs, answers))
+    table = {name: (right[name], assigned[name], expected[name]) for name in categories}
+    totals = [sum(row[place] for row in table.values()) for place in range(3)]
+    by_category = {name: scores_of(*row, empty) for name, row in table.items()}
+    macro = _mean(((scores, 1) for scores in by_category.values()), empty)
+    documents = len(results.ids)
+    return {
+        "documents": documents,
+        "categories": len(categories),
+        "exact_match": sum(count for shape, count in shapes.items() if len(set(shape)) == 1) / documents,
+        "error_rate": (totals[1] + totals[2] - 2 * totals[0]) / (documents * len(categories) or 1),
+        "micro": scores_of(totals[0], totals[1], totals[2], empty)._asdict(),
+        "macro": macro._asdict(),
+        "document": _mean(((scores_of(*shape, empty), count) for shape, count in shapes.items()), empty)._asdict(),
+        "f1_of_macro_averages": 2 * macro.precision * macro.recall / (macro.precision + macro.recall or 1),
+        "signature": signature(categories, conventions),
+        "per_category": {
+            name: {"answers": row[2], "assigned": row[1], "right": row[0], **by_category[name]._asdict()}
+            for name, row in table.items()
+        },
+    }

@@ -1,0 +1,119 @@
+"""Charts, drawn with matplotlib if that extra is installed. The same figures give the same bytes."""
+
+import io
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from stwtools.errors import SettingError, notes
+from stwtools.formats.names import shown
+
+try:
+    import matplotlib
+    from matplotlib.figure import Figure
+except ImportError:
+    raise SettingError("plots need matplotlib; in the stwtools checkout, run: pip install '.[plot]'") from None
+
+if TYPE_CHECKING:
+    from stwtools.reliability.curves import Curve
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart; markers tell the series apart in grey.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+MARKERS = "os^Dv<>P"
+MOST_CATEGORIES = 120
+_METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "stwtools", "font.size": 9}
+_STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.3}
+Points = Mapping[float, Sequence[float]]  # the values of the repeats at each x
+_styled = matplotlib.rc_context(_STYLE)
+
+
+def format_of(path: str) -> str:
+    ending = os.path.splitext(path)[1].lower()[1:]
+    if ending not in _METADATA:
+        raise SettingError(f"{path}: a plot's name ends in .png, .svg or .pdf")
+    return ending
+
+
+@_styled
+def rendered(figure: Figure, path: str) -> bytes:
+    form, image = format_of(path), io.BytesIO()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(image, format=form, dpi=130, metadata=_METADATA[form])
+    if form != "svg" and any("Glyph" in str(warning.message) for warning in caught):
+        notes.warning(f"{path}: the font lacks some characters; an .svg plot uses the viewer's fonts")
+    return image.getvalue()
+
+
+def _look(place: int) -> dict[str, Any]:
+    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)], "markersize": 4}
+
+
+def _short(name: str, most: int = 44) -> str:
+    return shown(name if len(name) <= most else name[: most - 1] + "…")
+
+
+def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
+    labels = [_short(name, 70) for name in names]
+    columns = max(1, min(len(labels), int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8)))
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+
+
+@_styled
+def category_chart(sizes: Mapping[str, int], series: Mapping[str, Sequence[float]], title: str = "") -> Figure:
+    """A row per category, with a mark for each series."""
+    labels = [f"{_short(name)} ({size})" for name, size in sizes.items()][:MOST_CATEGORIES]
+    figure = Figure((8, 1.7 + (0.14 + 0.02 * len(series)) * len(labels)), layout="constrained")
+    axes, handles = figure.subplots(), []
+    for place, values in enumerate(series.values()):
+        shift = 0.55 * (place - (len(series) - 1) / 2) / len(series)
+        rows = [row + shift for row in range(len(labels))]
+        handles += axes.plot([100 * value for value in values[: len(labels)]], rows, linestyle="", **_look(place))
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(xlim=(-2, 102), ylim=(len(labels) - 0.4, -0.6), xlabel="percent", ylabel="category (answers)")
+    axes.tick_params(labeltop=len(labels) > 25)
+    cut = f", the first {len(labels)} of {len(sizes)}" if len(labels) < len(sizes) else ""
+    figure.suptitle(_short(title or "Scores by category", 100) + cut)
+    _legend(figure, handles, list(series))
+    return figure
+
+
+@_styled
+def curve_chart(panels: Mapping[str, Mapping[str, Points]], x_name: str, logarithmic: bool, title: str) -> Figure:
+    """A panel per measure: each series' mean, with a band from its lowest repeat to its highest."""
+    figure = Figure((3.6 * len(panels) + 0.6, 4), layout="constrained")
+    for axes, (measure, series) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+        handles = []
+        for place, points in enumerate(series.values()):
+            xs = sorted(points)
+            repeats = [[100 * value for value in points[x]] for x in xs]
+            handles += axes.plot(xs, [sum(own) / len(own) for own in repeats], linewidth=1.2, **_look(place))
+            band = [min(own) for own in repeats], [max(own) for own in repeats]
+            axes.fill_between(xs, *band, color=_look(place)["color"], alpha=0.08, linewidth=0)
+        axes.set(xlabel=x_name, ylabel=f"{measure} (%)", xscale="log" if logarithmic else "linear")
+        ticks = sorted({x for points in series.values() for x in points})
+        axes.set_xticks(ticks, [f"{x:g}" for x in ticks], rotation=45 * (len(ticks) > 7))
+        axes.minorticks_off()
+    figure.suptitle(_short(title, 100))
+    _legend(figure, handles, list(series))
+    return figure
+
+
+@_styled
+def coverage_chart(curves: Mapping[str, "Curve"], target: float) -> Figure:
+    figure = Figure((6.4, 4.4), layout="constrained")
+    axes, handles, names = figure.subplots(), [], list(curves)
+    for colour, style, curve in zip(COLOURS, ["-", "--", "-."], curves.values(), strict=False):
+        handles += axes.plot(100 * curve.coverage, 100 * curve.accuracy, color=colour, linestyle=style)
+        lowest = 100 * curve.accuracy[-1]
+    if target:
+        handles.append(axes.axhline(100 * target, color="black", linestyle=":", linewidth=1))
+        names.append("target")
+        lowest = min(lowest, 100 * target)
+    room = max(1, 0.1 * (100 - lowest))
+    axes.set(xlim=(0, 100), ylim=(lowest - room, 100 + room / 4), title="Accuracy and coverage")
+    axes.set(xlabel="documents accepted (%)", ylabel="exact match among the accepted (%)")
+    _legend(figure, handles, names)
+    return figure

@@ -1,0 +1,1 @@
+"""Cross-validation, automatic tuning, sweeps and reports."""

@@ -1,0 +1,104 @@
+"""A sweep's report: one HTML page that needs no other file, and its charts as files too."""
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from statistics import fmean, stdev
+
+from stwtools.errors import SettingError, notes
+from stwtools.evaluation.layout import Table, percent
+from stwtools.experiments.grid import Grid
+from stwtools.experiments.summary import Row, figure_names, grouped, varied_axes
+from stwtools.formats.files import write_file, write_folder
+
+HEADINGS = {"micro_f1": "micro-F1", "macro_f1": "macro-F1", "auroc": "AUROC", "aurc": "AURC"}
+HEADINGS |= {"p_error": "p-test, p < 0.05", "best_coverage": "best coverage at the target"}
+PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+body {{ font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 70rem; margin: 2rem auto;
+  padding: 0 1rem; overflow-wrap: anywhere }}
+div {{ overflow-x: auto; overflow-wrap: normal }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
+th, td {{ padding: .15rem .7rem; text-align: left; border-bottom: 1px solid #ddd }}
+th {{ border-bottom: 2px solid #222; vertical-align: bottom }}
+.figure {{ text-align: right }}
+td.figure {{ white-space: nowrap }}
+tr:hover {{ background: #f3f6fa }}
+img {{ max-width: 100%; display: block; margin: 1.5rem 0 }}
+</style>
+<h1>{title}</h1>
+{body}
+</html>
+"""
+
+
+def _html_table(table: Table, labels: int) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        kinds = [""] * labels + [' class="figure"'] * len(cells)
+        return "<tr>" + "".join(f"<{tag}{kinds[n]}>{escape(cell)}</{tag}>" for n, cell in enumerate(cells)) + "</tr>\n"
+
+    return f"<div><table>\n{row(table[0], 'th')}{''.join(row(cells, 'td') for cells in table[1:])}</table></div>"
+
+
+def _over_repeats(name: str, repeats: Sequence[Row]) -> str:
+    values = [value for row in repeats if (value := row.figures.get(name)) is not None]
+    if not values:
+        return ""
+    if name == "p_error":
+        return f"{sum(value < 0.05 for value in values)} of {len(values)}"
+    return percent(fmean(values)) + (f" ± {percent(stdev(values))}" if len(values) > 1 else "")
+
+
+def _charts(grid: Grid, rows: Sequence[Row], folder: Path) -> list[str]:
+    try:
+        from stwtools.experiments.charts import charts_of
+    except SettingError as error:
+        notes.warning(f"the report has no charts: {error}")
+        return [f"<p>There are no charts: {escape(str(error))}</p>"]
+    charts = list(charts_of(grid, rows))
+    write_folder(
+        folder / "plots",
+        [(name, [image]) for name, _, image in charts],
+        lambda old: [
+            path for path in old.iterdir() if re.fullmatch(r"(sample|reduce|keep|categories)-\d+\.svg", path.name)
+        ],
+    )
+    return [
+        f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{b64encode(svg).decode()}">'
+        for _, title, svg in charts
+    ]
+
+
+def write_report(grid: Grid, rows: Sequence[Row], folder: Path) -> None:
+    done, failed = [row for row in rows if not row.error], [row for row in rows if row.error]
+    axes, names = varied_axes(grid), figure_names(done)
+    repeats = " They are means ± standard deviations over the seeds." if len(grid.axes.get("seed", ())) > 1 else ""
+    body = [
+        f"<p>{len(done)} of {len(rows)} cells finished. Figures are in percent.{repeats} "
+        '<a href="#table">The table</a> follows the charts.</p>'
+    ]
+    if failed:
+        table = [[*grid.axes, "error"], *([*row.cell.place.values(), row.error] for row in failed)]
+        body += ["<h2>Failed cells</h2>", _html_table(table, len(table[0]))]
+    if done:
+        table = [[*axes, *(HEADINGS.get(name, name.replace("_", " ")) for name in names)]]
+        table += [
+            [*labels, *(_over_repeats(name, own) for name in names)] for labels, own in grouped(done, axes).items()
+        ]
+        body += [
+            "<h2>Charts</h2>",
+            *_charts(grid, done, folder),
+            '<h2 id="table">Table</h2>',
+            _html_table(table, len(axes)),
+        ]
+        common = [part for part in done[0].recipe.split("|") if all(part in row.recipe.split("|") for row in done)]
+        scorings = {row.scored["signature"]: None for row in done}
+        body += ["<h2>Settings common to all cells</h2>", f"<p>{escape(', '.join(common))}</p>", "<h2>Scoring</h2>"]
+        body += [f"<p><code>{escape(scoring)}</code></p>" for scoring in scorings]
+    write_file(folder / "report.html", [PAGE.format(title=escape(grid.title), body="\n".join(body))])

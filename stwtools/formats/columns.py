@@ -1,0 +1,168 @@
+"""Which columns of a table, or keys of JSON records, hold the text, the labels, the id and the split."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from stwtools.errors import DataError, listed, notes
+from stwtools.formats.documents import TEST, TRAIN, Document, Reading, clean_labels
+from stwtools.formats.names import unescape
+
+# In each group, the first tier with a match decides.
+TEXT_NAMES = [
+    {"text", "texts"},
+    {"body", "content", "contents", "document", "sentence", "message", "review", "article", "abstract", "tweet"}
+    | {"utterance", "question", "query", "review_text", "comment_text", "tweet_text", "full_text", "sms"},
+    {"description", "comment", "summary", "post"},
+]
+TITLE_NAMES = [{"title", "headline", "subject"}]
+PLURAL_NAMES = {"labels", "categories", "classes", "tags", "topics", "intents", "targets"}
+LABEL_NAMES = [
+    {"label", "labels", "category", "categories"},
+    {"class", "classes", "intent", "intents", "target", "targets", "sentiment", "topic", "topics", "tag", "tags"},
+]
+ID_NAMES = [{"id"}, {"doc_id", "docid", "document_id"}]
+DOCUMENT_TABLE = ["id", "split", "categories", "text"]
+_PARTS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
+_SET_ASIDE = {"dev", "val", "valid", "validation"}
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def is_text_name(name: str, reading: Reading) -> bool:
+    return plain(name) in set().union(*TEXT_NAMES, *TITLE_NAMES, _names(reading.text_column))
+
+
+def is_label_name(name: str, reading: Reading) -> bool:
+    return plain(name) in set().union(*LABEL_NAMES, _names([reading.label_column or "1"]))
+
+
+def _names(wanted: Iterable[str]) -> set[str]:
+    return {plain(name) for name in wanted if not name.isdigit()}
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: list[str]
+    texts: list[int]
+    label: int | None
+    id: int | None
+    split: int | None
+
+
+def find_columns(header: Sequence[str], reading: Reading, source: str) -> Columns:
+    names = [plain(name) for name in header]
+
+    def refuse(problem: str, option: str) -> DataError:
+        return DataError(
+            f"{source}: {problem}; its columns are {listed(header, 20)}. Choose with {option} NAME or NUMBER"
+        )
+
+    def find(wanted: str | None, tiers: list[set[str]], option: str, taken: Sequence[int] = ()) -> int | None:
+        if wanted and wanted in header and header.count(wanted) == 1:
+            return header.index(wanted)
+        if wanted and wanted.isdecimal() and 1 <= int(wanted) <= len(header):
+            return int(wanted) - 1
+        for tier in [{plain(wanted)}] if wanted else tiers:
+            found = [place for place, name in enumerate(names) if name in tier and (wanted or place not in taken)]
+            if len(found) > 1:
+                raise refuse(f"both {header[found[0]]!r} and {header[found[1]]!r} could be meant", option)
+            if found:
+                return found[0]
+        if wanted:
+            raise refuse(f"there is no column {wanted!r}", option)
+        return None
+
+    texts = [place for wanted in reading.text_column if (place := find(wanted, [], "--text-column")) is not None]
+    label = find(reading.label_column, LABEL_NAMES, "--label-column", texts)
+    named = [] if label is None else [label]
+    identifier = find(reading.id_column, ID_NAMES, "--id-column", texts + named)
+    split = names.index("split") if "split" in names and names.index("split") not in texts + named else None
+    if not texts:
+        body = find(None, TEXT_NAMES, "--text-column", named)
+        alone = body is not None and names[body] in TEXT_NAMES[0]
+        title = None if alone else find(None, TITLE_NAMES, "--text-column", named)
+        texts = [place for place in (title, body) if place is not None]
+    others = [place for place, name in enumerate(names) if name and place not in (*texts, label, identifier, split)]
+    if not texts:
+        if len(others) != 1:
+            raise refuse("no column has a usual name for the text", "--text-column")
+        texts = others
+    elif label is None and reading.known_categories is None and len(others) == 1:
+        label = others[0]
+    if label is None and reading.for_training:
+        raise refuse("no column has a usual name for the labels", "--label-column")
+    if label in texts:
+        raise refuse("one column cannot be both the text and the label", "--text-column")
+    return Columns(names, texts, label, identifier, split)
+
+
+def _listed_labels(cell: str) -> list[str] | None:
+    """The names in a cell such as ['a', 'b'], which is how pandas saves a list."""
+    try:
+        value = ast.literal_eval(cell) if cell[:1] + cell[-1:] == "[]" else None
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+    return [str(name) for name in value] if isinstance(value, list) else None
+
+
+def refuse_hidden_lists(labels: set[str], plural: bool, source: str) -> None:
+    for label in sorted(labels):
+        for separator in ",;|" + " " * plural:
+            parts = [part.strip() for part in label.split(separator)]
+            known = [part in labels for part in parts]
+            if len(parts) > 1 and (all(known) if separator == " " else any(known) or plural):
+                raise DataError(
+                    f"{source}: the label {label!r} may be several categories; give --label-sep '{separator}' to split "
+                    "such cells, or --label-sep none to keep them whole"
+                )
+
+
+def documents_of(
+    rows: Iterable[tuple[int, list[str]]], columns: Columns, reading: Reading, source: str
+) -> Iterator[Document]:
+    """From rows of cells, each with its line number."""
+    ours = set(DOCUMENT_TABLE) <= set(columns.names)
+    plural = columns.label is not None and columns.names[columns.label] in PLURAL_NAMES
+    separator = reading.label_sep or ("," if plural else "none")
+    separator = {"tab": "\t", "space": " "}.get(separator, separator)
+    seen: set[str] = set()
+
+    @cache
+    def labels_in(cell: str) -> tuple[str, ...] | None:
+        names = _listed_labels(cell.strip())
+        if names is None and separator == "none":
+            seen.update(clean_labels(cell))
+            return clean_labels(cell) or None
+        if names is None:
+            names = cell.split(separator)
+            seen.update(clean_labels(*names))
+        return clean_labels(*(map(unescape, names) if ours else names))
+
+    set_aside = 0
+    for number, (line, cells) in enumerate(rows, 1):
+        part = "" if columns.split is None else cells[columns.split].strip().lower()
+        if columns.split is not None and part not in _PARTS and reading.known_categories is None:
+            if part not in _SET_ASIDE:
+                raise DataError(
+                    f"{source}, line {line}: the split is {part!r}; write train or test, or drop the column"
+                )
+            set_aside += 1
+            continue
+        name = "" if columns.id is None else cells[columns.id].strip()
+        yield Document(
+            (unescape(name) if ours else name) or str(number),
+            "\n".join([cells[place] for place in columns.texts]),
+            None if columns.label is None else labels_in(cells[columns.label]),
+            _PARTS.get(part, ""),
+            line,
+            cells,
+        )
+    if set_aside:
+        notes.info(f"{source}: left out {set_aside} rows of the validation split")
+    if not reading.label_sep and reading.known_categories is None:
+        refuse_hidden_lists({name for name in seen if not (ours and "%" in name)}, plural, source)

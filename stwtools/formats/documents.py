@@ -1,0 +1,81 @@
+"""What every reader of documents takes and gives."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from stwtools.errors import SettingError
+from stwtools.formats.files import codec
+
+TRAIN, TEST = "train", "test"
+SPLITS = ["modapte90", "modapte", "modapte115", "modapte10", "r52", "r8", "modlewis", "modhayes"]
+DEFAULT_SPLIT = SPLITS[0]
+FILE_FORMATS = ["csv", "tsv", "label-tab", "label-space", "fasttext", "jsonl", "svmlight", "reuters", "text"]
+
+
+class Document(NamedTuple):
+    id: str
+    text: str
+    labels: tuple[str, ...] | None  # None: nobody has labelled it. (): it belongs to no category
+    split: str = ""
+    line: int = 0
+    cells: list[str] | None = None  # the whole row of a table
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The input options."""
+
+    format_in: str | None = None
+    encoding: str | None = None
+    text_column: tuple[str, ...] = ()
+    label_column: str | None = None
+    id_column: str | None = None
+    label_sep: str | None = None
+    cats: tuple[str, ...] = ()
+    sep: str | None = None
+    split: str | None = None
+    keep_unlabelled: bool = False
+    # Not options: training needs labels, and a trained model's categories tell labels from first words.
+    for_training: bool = True
+    known_categories: Collection[str] | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    documents: Iterable[Document]
+    numeric: bool = False  # the texts are SVMlight features
+    header: list[str] | None = None
+
+
+@lru_cache(4096)
+def clean_labels(*names: str) -> tuple[str, ...]:
+    """Without padding, blanks or repeats, and with accents composed, as macOS folder names are not."""
+    return tuple(dict.fromkeys(unicodedata.normalize("NFC", name.strip()) for name in names if name.strip()))
+
+
+_NOT_OPTIONS = ("for_training", "known_categories")
+
+
+def take_reading_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Removes the input options from the others."""
+    names = [field.name for field in fields(Reading) if field.name not in _NOT_OPTIONS]
+    return {name: options.pop(name) for name in names if name in options}
+
+
+def reading_from(options: Mapping[str, Any]) -> Reading:
+    """From the options of a command, a grid or a call, checked."""
+    values: dict[str, Any] = {}
+    for name, value in options.items():
+        if name in ("text_column", "cats"):
+            values[name] = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+        elif value is not None:
+            values[name] = bool(value) if name == "keep_unlabelled" else str(value)
+    for name, choices in {"format_in": FILE_FORMATS, "split": SPLITS, "sep": ["tab", "space"]}.items():
+        if values.get(name, choices[0]) not in choices:
+            raise SettingError(f"{name} is one of {', '.join(choices)}, not {values[name]!r}")
+    codec(values.get("encoding"))
+    return Reading(**values)

@@ -1,0 +1,49 @@
+"""Model files. The names here and the classes' field names are the format: renaming one needs a new version."""
+
+from collections.abc import Iterator
+
+from stwtools.formats.files import PathLike, decoding, display_name, open_bytes
+from stwtools.formats.sections import Sections, container, value_sections
+from stwtools.formats.vectors import FACTOR_CLASSES
+from stwtools.learners.boosting import Booster
+from stwtools.learners.ensemble import Ensemble, SecondStage
+from stwtools.learners.knn import Neighbours
+from stwtools.learners.linear import Linear
+from stwtools.learners.thresholds import Rule
+from stwtools.model import Model
+from stwtools.reliability.evidence import Witness
+from stwtools.reliability.judge import Head, Judge
+from stwtools.reliability.representations import Posteriors
+from stwtools.weighting.vectors import Weighting
+
+VERSION = 1
+CLASSES: dict[str, type] = {
+    **FACTOR_CLASSES,
+    "model": Model,
+    "weighting": Weighting,
+    "linear": Linear,
+    "neighbours": Neighbours,
+    "ensemble": Ensemble,
+    "second-stage": SecondStage,
+    "booster": Booster,
+    "rule": Rule,
+    "judge": Judge,
+    "head": Head,
+    "posteriors": Posteriors,
+    "witness": Witness,
+}
+
+
+def model_file(model: Model) -> Iterator[bytes]:
+    return container("model", VERSION, value_sections("model", model, CLASSES))
+
+
+def read_model(path: PathLike) -> Model:
+    source = display_name(path)
+    with decoding(source), open_bytes(path) as stream:
+        sections = Sections(stream.read(), source, "model", VERSION)
+    with sections.understanding():
+        model = sections.value("model", CLASSES)
+        if not isinstance(model, Model) or len(model.rule.cuts) != len(model.categories):
+            raise ValueError("its parts do not fit together")
+    return model

@@ -1,0 +1,44 @@
+"""Sparse rows as lines of `column:value` pairs: the body of vector files, models and SVMlight files."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from stwtools.kernels.pairs import LONGEST_PAIR, POWER_RANGE, read_pairs, write_pairs
+from stwtools.sparse import Sparse
+
+_POWERS = np.array([float(f"1e{n}") for n in range(-POWER_RANGE, POWER_RANGE + 1)])
+PAIRS_AT_ONCE = 1_000_000
+
+
+class BadRow(ValueError):
+    def __init__(self, row: int) -> None:
+        super().__init__(f"row {row + 1} is not a list of index:value pairs")
+        self.row = row
+
+
+def pair_lines(matrix: Sparse, first_column: int = 0, heads: Iterable[str] | None = None) -> Iterator[bytes]:
+    """The lines, many at a time. Each of the `heads` is written in front of its row."""
+    if not np.isfinite(matrix.values).all():
+        raise OverflowError("a weight is too large to store")
+    remaining_heads = None if heads is None else iter(heads)
+    cuts = np.unique([*np.searchsorted(matrix.starts, range(0, len(matrix.values), PAIRS_AT_ONCE)), 0, len(matrix)])
+    for first, stop in zip(cuts.tolist(), cuts[1:].tolist(), strict=False):
+        span = matrix.span(first, stop)
+        room = np.empty(LONGEST_PAIR * len(span.values) + len(span), np.uint8)
+        text = room[: write_pairs(*span.parts, first_column, _POWERS, room)].tobytes()
+        if remaining_heads is not None:
+            rows = zip(text.splitlines(keepends=True), remaining_heads, strict=False)
+            text = b"".join([head.encode(errors="replace") + row for row, head in rows])
+        yield text
+
+
+def parse_pairs(text: bytes | memoryview, width: int) -> Sparse:
+    """One row for each line feed."""
+    codes = np.frombuffer(text, np.uint8)
+    rows = int(np.count_nonzero(codes == ord("\n")))
+    matrix = Sparse.room(rows, len(codes) // 4 + 1, width)
+    good = read_pairs(codes, rows, width, _POWERS, *matrix.parts[:3])
+    if good < rows:
+        raise BadRow(good)
+    return matrix.trimmed()

@@ -1,0 +1,147 @@
+"""Result files: `id : output:score ... : answer ...`, one line per document."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+from stwtools.errors import DataError
+from stwtools.formats.files import PathLike, display_name, read_text
+from stwtools.formats.names import NUMBER, escape, unescape
+
+Names = tuple[str, ...]
+_COLUMN_BREAK = re.compile(r"(?<=\s):(?=\s|$)")
+_SCORE = rf"[:;](?:{NUMBER.pattern}|[-+]?\d+,\d+|[-+]?(?i:inf(?:inity)?|nan))"
+_SCORED = re.compile(rf"(.+?) *({_SCORE})")
+_PLAIN_SCORE = re.compile(r":[-0-9]+\.[0-9]+(?=\s)")
+
+
+@dataclass(frozen=True)
+class Results:
+    ids: Sequence[str]
+    outputs: Sequence[Names]
+    answers: Sequence[Names]
+    scores: Sequence[Sequence[float]] | None = None  # one for each output category
+
+    def where(self, kept: Sequence[bool]) -> "Results":
+        columns = self.ids, self.outputs, self.answers, self.scores
+        return Results(*(column and list(compress(column, kept)) for column in columns))  # type: ignore[arg-type]
+
+    def rejecting(self, accepted: Sequence[bool]) -> "Results":
+        outputs = [output if kept else () for output, kept in zip(self.outputs, accepted, strict=True)]
+        return Results(self.ids, outputs, self.answers, self.scores)
+
+
+def result_lines(results: Results) -> Iterator[str]:
+    templates = {
+        output: "\t".join(escape(name).replace("%", "%%") + ":%.6f" for name in output)
+        for output in set(results.outputs)
+    }
+    answers = {answer: "\t".join(map(escape, answer)) for answer in set(results.answers)}
+    scores = results.scores or [[1.0] * len(output) for output in results.outputs]
+    for name, output, numbers, answer in zip(results.ids, results.outputs, scores, results.answers, strict=True):
+        yield f"{escape(name)} : {templates[output] % tuple(numbers[: len(output)])} : {answers[answer]}\n"
+
+
+def split_columns(line: str) -> list[str]:
+    return _COLUMN_BREAK.split(line)
+
+
+def _columns(text: str, source: str) -> tuple[list[str], list[str], list[str]]:
+    ids, outputs, answers = [], [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        columns = line.split(" : ")
+        if len(columns) != 3 or line[-1] == ":":
+            columns = split_columns(line)
+        if len(columns) == 3 and (name := columns[0].strip()):
+            ids.append(name)
+            outputs.append(columns[1])
+            answers.append(columns[2])
+        elif line.strip():
+            found = "no document id" if len(columns) == 3 else f"{len(columns)} column{'s' * (len(columns) > 1)}"
+            raise DataError(
+                f"{source}, line {number}: found {found}; every line of a result file is 'id : output : answer', "
+                "with a space on each side of both colons, and there is no title or header"
+            )
+    if not ids:
+        raise DataError(f"{source} is empty; if it comes from a pipe, an earlier stage has failed")
+    if len(set(ids)) < len(ids):
+        _refuse_repeated_id(text, source)
+    return ids, outputs, answers
+
+
+def _refuse_repeated_id(text: str, source: str) -> None:
+    seen: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        name = split_columns(line)[0].strip()
+        if name and seen.setdefault(name, number) != number:
+            raise DataError(f"{source}, line {number}: the id {name} is already on line {seen[name]}; ids must differ")
+
+
+def list_separator(lists: Iterable[str], sep: str | None, source: str, text: str) -> str | None:
+    """What to pass to `str.split`. Spaces separate names unless there is a sign that some name contains one."""
+    if sep:
+        return "\t" if sep == "tab" else None
+    stripped = {names.strip() for names in lists}
+    fields = {field.strip() for names in stripped for field in names.split("\t")}
+    spaced = sorted(field for field in fields if " " in field)
+    tabs = any("\t" in names for names in stripped)
+    whole = {_without_score(field) for field in fields} | {
+        match[1] for field in spaced for word in field.split() if (match := _SCORED.fullmatch(word))
+    }
+    for field in spaced:
+        words = field.split()
+        scored = [bool(_SCORED.fullmatch(word)) for word in words]
+        unknown = [word for word, has_score in zip(words, scored, strict=True) if not has_score and word not in whole]
+        commas = any(word[-1] in ",;|" for word in words[:-1])
+        if commas or (unknown and (tabs or (scored[-1] and not any(scored[:-1])))):
+            place = re.search(re.escape(words[0]) + r"[^\t\n]*" + re.escape(words[1]), text)
+            line = text.count("\n", 0, place.start() if place else 0) + 1
+            raise DataError(
+                f"{source}, line {line}: {field!r} may be one category or several; categories are separated by tabs "
+                "or spaces, so give --sep tab if names contain spaces, or --sep space if none does"
+            )
+    return None
+
+
+def _without_score(token: str) -> str:
+    match = _SCORED.fullmatch(token)
+    return match[1] if match else token
+
+
+def tokens_of(names: str, separator: str | None) -> list[str]:
+    return names.split() if separator is None else [name.strip() for name in names.split(separator) if name.strip()]
+
+
+def names_of(names: str, separator: str | None) -> Names:
+    return tuple(dict.fromkeys(map(unescape, tokens_of(names, separator))))
+
+
+def _scored_names(output: str, separator: str | None, known: set[str]) -> dict[str, float]:
+    """`16:9` is a whole name if it is an answer somewhere, and otherwise 16 with a score."""
+    found = {}
+    for token in tokens_of(output, separator):
+        match = None if token in known else _SCORED.fullmatch(token)
+        found[unescape(match[1] if match else token)] = float(match[2][1:].replace(",", ".")) if match else 1.0
+    return found
+
+
+def read_results(path: PathLike, sep: str | None = None, encoding: str | None = None, scores: bool = False) -> Results:
+    source, text = display_name(path), read_text(path, encoding)
+    ids, outputs, answers = _columns(text, source)
+    distinct_answers = set(answers)
+    if not scores and not _PLAIN_SCORE.search(" ".join([*distinct_answers, ""])):
+        # With every score made the same, few lists differ, and each is parsed once.
+        outputs = _PLAIN_SCORE.sub(":0.0", "\n".join([*outputs, ""])).split("\n")[:-1]
+    distinct_outputs = set(outputs)
+    separator = list_separator(distinct_answers | distinct_outputs, sep, source, text)
+    known = {token for answer in distinct_answers for token in tokens_of(answer, separator)}
+    answer_names = {answer: names_of(answer, separator) for answer in distinct_answers}
+    parsed = {output: _scored_names(output, separator, known) for output in distinct_outputs}
+    output_names = {output: tuple(found) for output, found in parsed.items()}
+    return Results(
+        list(map(unescape, ids)) if "%" in text else ids,
+        list(map(output_names.__getitem__, outputs)),
+        list(map(answer_names.__getitem__, answers)),
+        [list(parsed[output].values()) for output in outputs] if scores else None,
+    )

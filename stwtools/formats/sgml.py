@@ -1,0 +1,134 @@
+"""Reuters-21578 markup: the .sgm files, and the .htm files with one story each that the Perl tools use."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+
+from lxml import etree
+
+from stwtools.errors import DataError, listed
+from stwtools.formats.documents import clean_labels
+from stwtools.formats.files import PathLike, codec, decoding, display_name
+from stwtools.formats.trees import Tree, is_tree, open_tree, read_bytes
+from stwtools.parallel import parallel_map
+
+SGML_ENDINGS, HTML_ENDINGS = (".sgm", ".sgml"), (".htm", ".html")
+# Story 17980 has the collection's one non-ASCII byte, in a burst of control codes.
+_STRAY_BYTE = re.compile(rb"\xfc(?=&#5;|\x05)")
+_CONTROL_REFERENCE = re.compile(r"&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|127);")
+_CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
+_CONTROLS_TO_SPACES = bytes.maketrans(_CONTROL_BYTES, b" " * len(_CONTROL_BYTES))
+_DECLARATION = re.compile(r"<(?:!DOCTYPE|!doctype|\?xml)[^>\n]*>")
+_SIGN_OFF = re.compile(r"(?:\n\s*(?i:reuters?)|(?:^|\s)(?:REUTER|Reuter))(?:\.\.\.)?(?:\^M)?$")
+
+
+@dataclass(frozen=True)
+class Story:
+    id: str
+    attributes: dict[str, str]
+    topics: list[str]  # as written, so with any repeats
+    title: str
+    body: str
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return clean_labels(*self.topics)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, [self.title, self.body]))
+
+    def markup(self, labels: tuple[str, ...]) -> str:
+        attributes = "".join(f' {name}="{escape(value)}"' for name, value in self.attributes.items())
+        topics = "".join(f"<D>{escape(label, False)}</D>" for label in labels)
+        # The sign-off is put back so that reading the story again removes no word of the body.
+        body = f"<BODY>{escape(self.body, False)}\n Reuter\n</BODY>" if self.body else ""
+        title = f"<TITLE>{escape(self.title, False)}</TITLE>"
+        return f"<REUTERS{attributes}>\n<TOPICS>{topics}</TOPICS>\n<TEXT>\n{title}\n{body}</TEXT>\n</REUTERS>\n"
+
+
+def decoded(data: bytes, name: str, encoding: str | None) -> str:
+    if encoding is None and b"\xfc" in data:
+        data = _STRAY_BYTE.sub(b" ", data)
+    with decoding(name):
+        return data.decode(codec(encoding))
+
+
+def _parse(text: str, name: str) -> etree._Element:
+    """Strictly: the recovering parsers lose text without a word."""
+    cleaned = _CONTROL_REFERENCE.sub(" ", _DECLARATION.sub("", text)).encode().translate(_CONTROLS_TO_SPACES)
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True)
+    try:
+        return etree.fromstring(b"<file>" + cleaned + b"</file>", parser)
+    except etree.XMLSyntaxError as error:
+        cut = text.count("<REUTERS") > text.count("</REUTERS>")
+        cause = "the file is cut off inside a story" if cut else f"the markup is broken ({error.msg})"
+        raise DataError(f"{name}, line {error.lineno}: {cause}; mend it or get it again") from None
+
+
+def _text_of(element: etree._Element | None) -> str:
+    if element is None:
+        return ""
+    return ("".join(map(str, element.itertext())) if len(element) else element.text or "").strip()
+
+
+def _story(element: etree._Element, fallback_id: str) -> Story:
+    parts = {part.tag: part for part in element.iter("TOPICS", "TEXT", "TITLE", "BODY", "title", "body")}
+    title, body = parts.get("TITLE", parts.get("title")), parts.get("BODY", parts.get("body"))
+    if title is None and body is None:
+        body = parts.get("TEXT")
+    text = _text_of(body)
+    if sign_off := _SIGN_OFF.search(text, max(0, len(text) - 40)):
+        text = text[: sign_off.start()].rstrip()
+    attributes = {str(name).upper(): str(value).strip() for name, value in element.items()}
+    topics = [_text_of(topic) for topic in parts.get("TOPICS", ())]
+    return Story(fallback_id or attributes.get("NEWID", ""), attributes, topics, _text_of(title), text)
+
+
+def stories_in(text: str, name: str) -> list[Story]:
+    root = _parse(text, name)
+    stories = []
+    for element in root.iter("REUTERS"):
+        stories.append(_story(element, ""))
+        if not stories[-1].id:
+            raise DataError(f"{name}, line {element.sourceline}: this <REUTERS> tag has no NEWID; give it one")
+    if not stories:
+        cause = "holds no <REUTERS> story; give Reuters-21578's folder, archive or .sgm files"
+        raise DataError(f"{name} {cause if text.strip() else 'is empty'}")
+    return stories
+
+
+def has_ending(tree: Tree, endings: tuple[str, ...]) -> list[str]:
+    return [name for name in tree if name.lower().endswith(endings)]
+
+
+def stories_of_tree(tree: Tree, source: str, encoding: str | None) -> list[Story]:
+    def read(name: str) -> list[Story]:
+        return stories_in(decoded(tree[name](), f"{source}/{name}", encoding), f"{source}/{name}")
+
+    names = has_ending(tree, SGML_ENDINGS)
+    if not names:
+        raise DataError(f"{source} holds no .sgm file (it has {listed(tree, 3)}); see 'stwtools extract --help'")
+    return [story for stories in parallel_map(read, names) for story in stories]
+
+
+def read_stories(path: PathLike, encoding: str | None) -> list[Story]:
+    name = display_name(path)
+    if is_tree(path):
+        return stories_of_tree(open_tree(path), name.rstrip("/"), encoding)
+    return stories_in(decoded(read_bytes(path), name, encoding), name)
+
+
+def pages_of_tree(tree: Tree, source: str, encoding: str | None) -> Iterator[Story]:
+    """The story of each .htm file, under the file's name."""
+    names = has_ending(tree, HTML_ENDINGS)
+    if not names or any("/" in name for name in names):
+        raise DataError(f"{source} is not a folder of .htm files; give one that 'extract --htm' made, like train-html")
+    for name in names:
+        path = f"{source}/{name}"
+        root = _parse(decoded(tree[name](), path, encoding), path)
+        found = list(root.iter("REUTERS"))
+        if len(found) > 1 or not len(root):
+            raise DataError(f"{path} holds {len(found)} stories, where one is expected")
+        yield _story(found[0] if found else root, name.rpartition(".")[0])

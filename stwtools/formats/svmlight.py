@@ -1,0 +1,64 @@
+"""Reading SVMlight and LIBSVM files: `label[,label...] index:value ... # comment`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stwtools.errors import DataError
+from stwtools.formats.documents import Document, clean_labels
+from stwtools.formats.names import NUMBER
+from stwtools.formats.pairs import BadRow, parse_pairs
+from stwtools.sparse import Sparse
+from stwtools.terms.strings import Strings
+
+LARGEST_INDEX, LARGEST_VALUE = 2**31 - 1, 1e15
+_ROW = re.compile(r"\s*(?P<labels>[^\s:]+(?:(?<=,)[ \t]+[^\s:]+)*(?!\S))?\s*(?:qid:\S+)?")
+_SHAPE_LINE = re.compile(r"\s*\d+ \d+ \d+\s*")  # rows, features and labels, as extreme classification sets begin
+
+
+def plain_label(label: str) -> str:
+    """+1, 1 and 1.0 are one label."""
+    return f"{float(label) + 0:.15g}" if NUMBER.fullmatch(label) else label
+
+
+def svmlight_documents(lines: Iterator[str]) -> Iterator[Document]:
+    count = 0
+    for number, line in enumerate(lines, 1):
+        row = line.partition("#")[0].rstrip()
+        if row and not (number == 1 and _SHAPE_LINE.fullmatch(row)) and (start := _ROW.match(row)):
+            count += 1
+            labels = clean_labels(*(plain_label(label.strip()) for label in (start["labels"] or "").split(",")))
+            yield Document(str(count), row[start.end() :], labels, line=number)
+
+
+def _features(documents: Sequence[Document], source: str) -> Sparse:
+    def refuse(row: int, cause: str) -> DataError:
+        return DataError(f"{source}, line {documents[row].line}: {cause}; a row is 'label index:value index:value ...'")
+
+    try:
+        matrix = parse_pairs("".join(document.text + "\n" for document in documents).encode(), LARGEST_INDEX)
+    except BadRow as error:
+        raise refuse(error.row, "a feature is not a whole index, a colon and a finite number") from None
+    rows = matrix.entry_rows
+    if (huge := np.flatnonzero(np.abs(matrix.values) > LARGEST_VALUE)).size:
+        raise refuse(rows[huge[0]], f"a value is beyond the limit of {LARGEST_VALUE:g}")
+    if ((np.diff(matrix.columns) <= 0) & (np.diff(rows) == 0)).any():
+        matrix = matrix.sorted_by(matrix.columns)
+    if (repeats := np.flatnonzero((np.diff(matrix.columns) == 0) & (np.diff(rows) == 0))).size:
+        raise refuse(rows[repeats[0]], f"the index {matrix.columns[repeats[0]]} occurs twice")
+    return matrix
+
+
+def feature_values(documents: Sequence[Document], source: str, terms: Strings | None = None) -> tuple[Strings, Sparse]:
+    """A feature's name is its index as written, so files agree whatever index they start from."""
+    matrix = _features(documents, source)
+    if terms is None:
+        terms = Strings.of(map(str, np.unique(matrix.columns[matrix.values != 0]).tolist()))
+    indices = np.array([*map(int, terms.names), LARGEST_INDEX])
+    places = np.searchsorted(indices, matrix.columns)
+    known = matrix.with_values(matrix.values * (indices[places] == matrix.columns))
+    return terms, replace(known, columns=places.astype(np.int32), width=len(indices)).select(
+        None, np.arange(len(terms))
+    )

@@ -1,0 +1,1 @@
+"""Classifiers over weighted vectors, and the rules that turn their scores into decisions."""

@@ -1,0 +1,95 @@
+"""k nearest neighbours: a category's score is its members' share of the neighbours' similarity."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from stwtools.collection import Collection
+from stwtools.kernels.neighbours import find_nearest, vote_locally
+from stwtools.native.declare import Floats, Longs
+from stwtools.native.lanes import as_block, new_block
+from stwtools.parallel import lazy, parallel_map
+from stwtools.recipe import Recipe
+from stwtools.sparse import Sparse
+from stwtools.weighting.factors import in_blocks
+from stwtools.weighting.vectors import Vectors, Weighting
+
+QUERIES_AT_ONCE = 128
+
+
+def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
+    candidates = postings.width
+
+    def for_span(first: int) -> Sparse:
+        span = queries.span(first, first + QUERIES_AT_ONCE)
+        found = Sparse.room(len(span), len(span) * candidates, candidates)  # everything may tie
+        scratch = np.zeros(candidates, np.float32), np.empty(k, np.float32)
+        find_nearest(*span.parts, *postings.parts[:3], candidates, k, *scratch, *found.parts[:3])
+        return found.trimmed()
+
+    return Sparse.stack(parallel_map(for_span, range(0, max(len(queries), 1), QUERIES_AT_ONCE)))
+
+
+def shares_of(neighbours: Sparse) -> Sparse:
+    rows = neighbours.entry_rows
+    return neighbours.with_values(neighbours.values / np.bincount(rows, neighbours.values, len(neighbours))[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    weighting: Weighting
+    counts: Sparse  # of the training documents
+    labels: Sparse
+    k: int
+    boundary: ClassVar[float] = 0.5
+
+    @lazy
+    def _vectors(self) -> Vectors:
+        return self.weighting.vectors(self.counts)
+
+    @lazy
+    def _postings(self) -> Sparse:
+        return self._vectors.rows.transposed()
+
+    def _queries(self, counts: Sparse) -> Vectors:
+        return self.weighting.vectors(counts, self._vectors.terms)
+
+    def nearest(self, counts: Sparse) -> Sparse:
+        """Documents x training documents: the similarities of the neighbours, under the global policy."""
+        return _nearest(self._queries(counts).rows, self._postings, self.k)
+
+    def scores(self, counts: Sparse) -> Floats:
+        if not self._vectors.local:
+            return shares_of(self.nearest(counts)).times(self.labels).dense()
+        queries, postings, members = self._queries(counts).rows, self._postings, self.labels.transposed()
+        candidates = len(self.counts)
+
+        def vote(categories: Longs) -> Floats:
+            block, votes = self._vectors.block(categories), new_block(len(queries))
+            assert block.squared_factors is not None
+            vote_locally(
+                *queries.parts, *postings.parts[:3], candidates, self.k, block.squared_factors, as_block(block.scales),
+                members.write_into_block(categories, new_block(candidates)),
+                new_block(candidates), new_block(self.k), np.empty(candidates, np.int32), votes,
+            )  # fmt: skip
+            return votes[:, : len(categories)]
+
+        return np.hstack(parallel_map(vote, in_blocks(np.arange(len(members)))))
+
+    def contributions(self, counts: Sparse, categories: Longs) -> Sparse:
+        """Each term's part in the similarity of row i to those of its neighbours that are in categories[i]."""
+        members, parts = self.labels.transposed(), []
+        for category in np.unique(categories).tolist():
+            queries = self._queries(counts.select(np.flatnonzero(categories == category))).of_category(category)
+            candidates = self._vectors.of_category(category)
+            found = _nearest(queries, candidates.transposed() if self._vectors.local else self._postings, self.k)
+            voting = members.span(category, category + 1).dense()[0][found.columns]
+            pull = found.with_values(shares_of(found).values / found.values * voting).select().times(candidates)
+            parts.append(queries.with_values(queries.values * pull.values_at(queries.entry_rows, queries.columns)))
+        rows = np.argsort(np.argsort(categories, kind="stable"))
+        return self._vectors.over_all_terms(Sparse.stack(parts).select(rows))
+
+
+def fit_knn(recipe: Recipe, train: Collection, vectors: Vectors) -> Neighbours:
+    return Neighbours(vectors.weighting, train.counts, train.labels, min(recipe.k, len(train)))

@@ -1,0 +1,132 @@
+"""The linear SVM: min ½|w|² + Σ C_i loss(y_i w·x_i), with the intercept as one more feature, as in LIBLINEAR."""
+
+from collections import ChainMap
+from dataclasses import dataclass
+
+import numpy as np
+
+from stwtools.collection import Collection
+from stwtools.errors import listed, notes
+from stwtools.kernels.svm import solve_dual
+from stwtools.learners.linear import Linear, blocks_by_size, fit_linear, membership
+from stwtools.learners.virtual import Editor, Edits, VirtualExamples
+from stwtools.native.declare import Flags, Floats, Longs
+from stwtools.native.lanes import LANES, as_block, new_block
+from stwtools.parallel import parallel_map
+from stwtools.recipe import Recipe
+from stwtools.weighting.vectors import Block, Vectors
+
+CLASS_WEIGHT_POWERS = {"none": 0.0, "sqrt": 0.5, "balanced": 1.0}
+
+
+@dataclass(frozen=True)
+class Solution:
+    alphas: Floats  # documents x LANES
+    weights: Floats  # terms x LANES, folded
+    intercepts: Floats
+    costs: Floats
+    converged: Flags
+
+
+@dataclass(frozen=True)
+class Support:
+    """One category's support vectors (alpha > 0), which is all that a second training needs of the first."""
+
+    rows: Longs
+    alphas: Floats
+    costs: Floats
+
+
+def _costs(recipe: Recipe, block: Block, members: Floats) -> Floats:
+    """Each lane's C for positives, and for negatives."""
+    if recipe.c == "auto":
+        mean_square = block.squared_lengths.mean(axis=0, dtype=float)
+        c = 1 / np.where(mean_square > 0, mean_square, 1)
+    else:
+        c = np.full(LANES, recipe.c)
+    positives = np.einsum("ij->j", members).astype(float)
+    skew = np.maximum(len(members) - positives, 1) / np.maximum(positives, 1)
+    return np.array([c * skew ** CLASS_WEIGHT_POWERS[recipe.class_weight], c], np.float32)
+
+
+def _solve(recipe: Recipe, block: Block, signs: Floats, costs: Floats, warm: Floats | None = None) -> Solution:
+    documents = len(block.rows)
+    signed_scales = np.multiply(signs, block.scales, out=new_block(documents))
+    curvatures = np.add(block.squared_lengths, np.float32(recipe.bias**2), out=new_block(documents))
+    if warm is None:
+        alphas, weights, intercepts = new_block(documents), new_block(block.rows.width), np.zeros(LANES, np.float32)
+    else:
+        alphas, weights = warm, block.folded(block.sum_of(warm * signs))
+        intercepts = ((warm * signs).sum(axis=0, dtype=float) * recipe.bias**2).astype(np.float32)
+    violations, squared_factors = np.zeros(LANES, np.float32), block.squared_factors
+    solve_dual(
+        *block.rows.parts, weights if squared_factors is None else squared_factors, squared_factors is not None,
+        signed_scales, curvatures, costs, recipe.loss == "hinge", recipe.bias**2,
+        recipe.tolerance, recipe.max_passes, recipe.seed,
+        np.arange(documents, dtype=np.int32), alphas, weights, intercepts, violations,
+    )  # fmt: skip
+    # Summed anew, the weights lose their rounding drift and are exactly 0 outside the support vectors' terms.
+    del weights
+    weights = block.folded(block.sum_of(alphas * signs))
+    return Solution(alphas, weights, intercepts, costs, violations <= recipe.tolerance)
+
+
+def solve_block(recipe: Recipe, train: Collection, vectors: Vectors, categories: Longs) -> Solution:
+    members, block = membership(train, categories), vectors.block(categories)
+    signs = 2 * members - 1
+    signs[:, len(categories) :] = 0
+    return _solve(recipe, block, signs, _costs(recipe, block, members))
+
+
+def find_supports(recipe: Recipe, train: Collection, vectors: Vectors) -> list[Support]:
+    def of_block(categories: Longs) -> dict[int, Support]:
+        found = solve_block(recipe, train, vectors, categories)
+        lanes = zip(categories.tolist(), found.alphas.T, found.costs.T, strict=False)
+        return {
+            category: Support(np.flatnonzero(alphas), alphas[alphas > 0], costs) for category, alphas, costs in lanes
+        }
+
+    supports = ChainMap(*parallel_map(of_block, blocks_by_size(train)))
+    return [supports[category] for category in range(len(train.categories))]
+
+
+def make_virtual(recipe: Recipe, train: Collection, supports: list[Support]) -> VirtualExamples:
+    editor = Editor(recipe, train)
+    return parallel_map(lambda category: editor.edit(category, supports[category].rows), range(len(supports)))
+
+
+def _solve_with_virtual(
+    recipe: Recipe, train: Collection, vectors: Vectors, category: Longs, first: Support, edits: Edits
+) -> Solution:
+    block = vectors.extended(edits.applied_to(train.counts)).block(category)
+    signs = 2 * membership(train, category)[:, :1] - 1
+    warm = new_block(len(block.rows))
+    warm[first.rows, 0] = first.alphas
+    signs = as_block(np.concatenate([signs, signs[edits.sources]]))
+    return _solve(recipe, block, signs, as_block(first.costs[:, None]), warm)
+
+
+def fit_svm(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
+    blocks, unfinished = blocks_by_size(train), []
+    if recipe.virtual:
+        # One category at a time, so that only its own virtual examples exist as vectors.
+        blocks = list(np.concatenate(blocks)[:, None])
+        supports = find_supports(recipe, train, vectors)
+        virtual = train.stored_virtual or make_virtual(recipe, train, supports)
+
+    def learn(categories: Longs) -> tuple[Floats, Floats]:
+        if recipe.virtual:
+            first, edits = supports[categories[0]], virtual[categories[0]]
+            found = _solve_with_virtual(recipe, train, vectors, categories, first, edits)
+        else:
+            found = solve_block(recipe, train, vectors, categories)
+        unfinished.extend(train.categories[category] for category in categories[~found.converged[: len(categories)]])
+        return found.weights, found.intercepts
+
+    model = fit_linear(vectors, blocks, learn)
+    if unfinished:
+        notes.warning(
+            f"the SVM did not converge in {recipe.max_passes} passes for {listed(sorted(unfinished), 30)}; "
+            "raise --max-passes or lower --c"
+        )
+    return model

@@ -1,0 +1,73 @@
+"""A trained classifier, and the one function that fits it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stwtools.collection import Collection
+from stwtools.experiments.folds import in_document_order, on_folds, out_of_fold
+from stwtools.formats.results import Names, Results
+from stwtools.learners.catalogue import Scorer, fit_scorer
+from stwtools.learners.thresholds import Rule, fit_rule
+from stwtools.native.declare import Flags, Floats
+from stwtools.recipe import Recipe
+from stwtools.sparse import Sparse
+from stwtools.terms.strings import Strings
+
+if TYPE_CHECKING:
+    from stwtools.reliability.judge import Judge
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    recipe: Recipe
+    categories: list[str]
+    terms: Strings
+    single_label: bool
+    numeric: bool
+    scorer: Scorer
+    rule: Rule
+    judge: "Judge | None" = None
+
+
+def settled(recipe, train):
+    return recipe
+
+
+def fit(recipe: Recipe, train: Collection) -> Model:
+    scorer = fit_scorer(recipe, train)
+    rule = fit_rule(recipe, train, scorer.boundary, lambda: held_out_scores(recipe, train))
+    return Model(recipe, train.categories, train.terms, train.single_label, train.numeric, scorer, rule)
+
+
+def held_out_scores(recipe: Recipe, train: Collection) -> Floats:
+    return out_of_fold(
+        train, recipe.inner_folds, recipe.seed, lambda rest, fold: fit_scorer(recipe, rest).scores(fold.counts)
+    )
+
+
+def results_of(scores: Floats, assigned: Flags, categories: list[str], ids: list[str], answers: list[Names]) -> Results:
+    """Each document's categories, best first; ties by name."""
+    rows, columns = np.nonzero(assigned)
+    chosen = Sparse.of_entries(rows, columns, scores[rows, columns], scores.shape)
+    chosen = chosen.sorted_by(-chosen.values)
+    outputs = chosen.split_by_row(tuple(categories[column] for column in chosen.columns.tolist()))
+    return Results(ids, outputs, answers, chosen.split_by_row(chosen.values.tolist()))
+
+
+def _decide(model: Model, documents: Collection) -> tuple[Floats, Flags]:
+    scores = model.scorer.scores(documents.counts)
+    return scores, model.rule.assign(scores)
+
+
+def classify(model: Model, documents: Collection) -> tuple[Floats, Results]:
+    scores, assigned = _decide(model, documents)
+    return scores, results_of(scores, assigned, model.categories, documents.ids, documents.answers)
+
+
+def cross_validate(recipe: Recipe, train: Collection, folds: int) -> tuple[Floats, Results]:
+    """Out-of-fold scores and results. Each fold refits everything, thresholds and --auto's choices included."""
+    outcomes = on_folds(train, folds, recipe.seed, lambda rest, fold: _decide(fit(recipe, rest), fold))
+    scores, assigned = (in_document_order([(rows, parts[n]) for rows, parts in outcomes]) for n in range(2))
+    return scores, results_of(scores, assigned, train.categories, train.ids, train.answers)

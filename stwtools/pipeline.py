@@ -1,0 +1,126 @@
+"""The stages before learning: from inputs and options to counted parts and the recipe that goes with them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stwtools import defaults
+from stwtools.collection import Collection, Split, random_stream
+from stwtools.corpus import Corpus, held_out_count, read_corpus, refuse_second_test_part
+from stwtools.errors import DataError, SettingError, listed, notes
+from stwtools.formats.documents import Document, Reading
+from stwtools.formats.files import decoding, display_name, open_bytes
+from stwtools.formats.sections import kind_of
+from stwtools.formats.sources import open_source
+from stwtools.formats.svmlight import feature_values
+from stwtools.formats.trees import is_tree
+from stwtools.formats.vectors import read_vectors
+from stwtools.recipe import Recipe
+from stwtools.sparse import Sparse
+from stwtools.terms.counting import count_known_terms, learn_terms
+from stwtools.terms.strings import Strings
+
+Options = Mapping[str, object]
+MOST_CATEGORIES = 50_000
+
+
+def counts_of(documents: Sequence[Document], source: str, recipe: Recipe, terms: Strings, numeric: bool) -> Sparse:
+    if numeric:
+        return feature_values(documents, source, terms)[1]
+    return count_known_terms(recipe, [document.text for document in documents], terms)
+
+
+def _is_single_label(answers: Sequence[tuple[str, ...] | None], recipe: Recipe, source: str) -> bool:
+    others = sum(len(answer or ()) != 1 for answer in answers)
+    if others and recipe.labels == "single":
+        raise DataError(f"{source}: {others} training documents do not have exactly one category; drop --labels single")
+    return not others and recipe.labels != "multi"
+
+
+def _sampled(corpus: Corpus, recipe: Recipe) -> list[Document]:
+    """With one seed, each sample contains the smaller ones."""
+    if recipe.sample > len(corpus.train):
+        raise DataError(f"{corpus.train_name} has {len(corpus.train)} training documents; give a smaller --sample")
+    if not recipe.sample:
+        return corpus.train
+    rows = random_stream(recipe.seed, "sample").permutation(len(corpus.train))[: recipe.sample]
+    return [corpus.train[row] for row in np.sort(rows).tolist()]
+
+
+def recipe_for(corpus: Corpus, options: Options) -> Recipe:
+    if corpus.numeric:
+        # Another tool's values stay as they are, whatever the preset, unless an option itself says otherwise.
+        preset = Recipe().with_options({"preset": options.get("preset")})
+        as_they_are = preset.with_options({"scheme": "none", "tf": "raw", "norm": "none"})
+        return defaults.for_features(as_they_are.with_options(options))
+    recipe = Recipe().with_options(options)
+    single_label = _is_single_label([document.labels for document in corpus.train], recipe, corpus.train_name)
+    return defaults.for_texts(recipe, [document.text for document in corpus.train], single_label)
+
+
+def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
+    categories = sorted({name for document in corpus.train for name in document.labels or ()})
+    if len(categories) > MOST_CATEGORIES:
+        raise DataError(f"{corpus.train_name}: over the limit of {MOST_CATEGORIES:,} categories; check --label-column")
+    single_label = _is_single_label([document.labels for document in corpus.train], recipe, corpus.train_name)
+    train = _sampled(corpus, recipe)
+    if corpus.numeric:
+        terms, counts = feature_values(train, corpus.train_name)
+    else:
+        terms, counts = learn_terms(recipe, [document.text for document in train])
+    if not len(terms):
+        raise DataError(f"{corpus.train_name}: no term is left in the training part; check --text-column and --min-df")
+
+    def collection(documents: list[Document], counted: Sparse) -> Collection:
+        ids, answers = [document.id for document in documents], [document.labels or () for document in documents]
+        return Collection(ids, answers, counted, terms, categories, single_label, corpus.numeric)
+
+    test_counts = counts_of(corpus.test, corpus.test_name, recipe, terms, corpus.numeric)
+    return Split(recipe, collection(train, counts), collection(corpus.test, test_counts))
+
+
+def _held_out(split: Split, share: float) -> Split:
+    refuse_second_test_part(len(split.test))
+    rows = np.arange(len(split.train))
+    count = held_out_count(len(rows), share)
+    train, test = split.train.subset(rows[:-count]), split.train.subset(rows[-count:])
+    categories = sorted(set().union(*train.answers))
+    single_label = _is_single_label(train.answers, split.recipe, "the vector file")
+    return Split(split.recipe, *(replace(p, categories=categories, single_label=single_label) for p in (train, test)))
+
+
+def _continued(data: bytes, source: str, options: Options, holdout: float | None) -> Split:
+    stored, applied = read_vectors(data, source)
+    split = replace(stored, recipe=stored.recipe.continued(options, applied, source))
+    if stored.recipe.auto:  # the weighting is still to be chosen
+        split = replace(split, train=split.train.afresh())
+    elif split.recipe.auto:
+        notes.info("the terms and weights are fixed already; to have them chosen too, give --auto to 'weight'")
+    return _held_out(split, holdout) if holdout else split
+
+
+def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None = None) -> Split:
+    """From a vector file, or from documents by running the earlier stages in memory."""
+    Recipe().with_options(options)  # a wrong call fails before any input is read
+    first = None
+    if not is_tree(inputs[0]):
+        source, stream = display_name(inputs[0]), open_bytes(inputs[0])
+        with decoding(source):
+            data = stream.read() if kind_of(stream.peek(64)) else None  # type: ignore[attr-defined]
+        if data is not None:
+            stream.close()
+            if len(inputs) > 1 or reading != Reading():
+                raise SettingError(f"{source} is a vector file, which takes no second input and no input options")
+            return _continued(data, source, options, holdout)
+        first = open_source(inputs[0], reading, stream)
+    corpus = read_corpus(inputs, reading, holdout, first)
+    return count_corpus(corpus, recipe_for(corpus, options))
+
+
+def note_settled_categories(train: Collection, test: Collection) -> None:
+    sizes = dict(zip(train.categories, train.members.lengths.tolist(), strict=True))
+    if never := sorted(name for name in set(sizes).union(*set(test.answers)) if not sizes.get(name)):
+        notes.warning(f"never assigned, as no training document has them: {listed(never)}")
+    if always := [name for name, size in sizes.items() if size == len(train)]:
+        notes.warning(f"always assigned, as every training document has them: {listed(always)}")

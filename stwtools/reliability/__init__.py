@@ -1,0 +1,1 @@
+"""Meta-classifiers that judge whether a decision is right."""

@@ -1,0 +1,137 @@
+"""Learning a base classifier together with its meta-classifier, and judging decisions with them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stwtools.collection import Collection, random_stream
+from stwtools.errors import DataError
+from stwtools.experiments.folds import folds_of, in_document_order, on_folds
+from stwtools.formats.results import Results
+from stwtools.model import Model, fit, results_of, settled
+from stwtools.native.declare import Doubles, Flags, Floats, Longs
+from stwtools.parallel import parallel_map
+from stwtools.recipe import Recipe
+from stwtools.reliability.curves import Curve
+from stwtools.reliability.evidence import Evidence, Witness
+from stwtools.reliability.judge import Examples, Judge, fit_judge
+from stwtools.reliability.representations import plain_scores
+from stwtools.reliability.target import candidate_cuts, certified_cut
+from stwtools.sparse import Sparse
+
+CALIBRATION_SHARE = 0.25
+USUAL_TARGET = 0.98  # summaries give the coverage at this accuracy when the user names none
+FEWEST_DOCUMENTS = 8
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    results: Results  # the base decisions, rejected or not
+    reliability: Doubles
+    accepted: Flags
+    plain: dict[str, np.ndarray]
+    scores: Floats
+
+    @property
+    def right(self) -> Flags:
+        return exactly_right(self.results)
+
+    def curves(self) -> dict[str, Curve]:
+        right = self.right
+        return {name: Curve.of(own, right) for name, own in {"meta-classifier": self.reliability, **self.plain}.items()}
+
+
+def exactly_right(results: Results) -> Flags:
+    return np.array(
+        [set(output) == set(answer) for output, answer in zip(results.outputs, results.answers, strict=True)]
+    )
+
+
+def set_aside(twins: Longs, share: float, seed: int) -> tuple[Longs, Longs]:
+    """Rows to learn from and rows to calibrate on, at random, with duplicates on one side."""
+    leaders = np.unique(twins)
+    if len(leaders) < FEWEST_DOCUMENTS:
+        raise DataError(f"meta needs at least {FEWEST_DOCUMENTS} different labelled documents, and works with hundreds")
+    aside = np.isin(twins, random_stream(seed, "calibration").permutation(leaders)[: round(share * len(leaders))])
+    return np.flatnonzero(~aside), np.flatnonzero(aside)
+
+
+def with_certified_cut(recipe: Recipe, judge: Judge, learned: Examples, calibration: Examples) -> Judge:
+    if calibration.documents is not None:  # copies of a text are not independent trials
+        calibration = calibration.subset(np.unique(calibration.documents.twins))
+    cuts, reliability = candidate_cuts(judge.reliability_of(learned)), judge.reliability_of(calibration)
+    return replace(judge, cut=certified_cut(cuts, reliability, calibration.right, recipe.target, recipe.confidence))
+
+
+def _examples(evidence: Evidence, documents: Collection) -> Examples:
+    truth = documents.labels.dense() > 0
+    return Examples(evidence, truth, (evidence.assigned == truth).all(axis=1), documents)
+
+
+def _observe(model: Model, witness: Witness, counts: Sparse) -> tuple[Floats, Evidence]:
+    scores = model.scorer.scores(counts)
+    return scores, witness.evidence(model.rule, scores, counts)
+
+
+def _verdicts(
+    model: Model, scores: Floats, evidence: Evidence, reliability: Doubles, documents: Collection
+) -> Verdicts:
+    assert model.judge
+    results = results_of(scores, evidence.assigned, model.categories, documents.ids, documents.answers)
+    plain = plain_scores(evidence, model.single_label)
+    return Verdicts(results, reliability, reliability >= model.judge.cut, plain, scores)
+
+
+def judge_documents(model: Model, documents: Collection) -> Verdicts:
+    assert model.judge and model.judge.witness
+    scores, evidence = _observe(model, model.judge.witness, documents.counts)
+    return _verdicts(model, scores, evidence, model.judge.reliability(evidence, documents.counts), documents)
+
+
+def _cross_validated(recipe: Recipe, examples: Examples, documents: Collection) -> Doubles:
+    folds = folds_of(documents, recipe.inner_folds, recipe.seed)
+
+    def on_fold(fold: int) -> tuple[Longs, Doubles]:
+        rows, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        return rows, fit_judge(recipe, examples.subset(rest), documents.single_label).reliability_of(
+            examples.subset(rows)
+        )
+
+    return in_document_order(parallel_map(on_fold, np.unique(folds).tolist(), "estimating"))
+
+
+def fit_meta(recipe: Recipe, train: Collection) -> tuple[Model, Callable[[], Verdicts]]:
+    """The model, and a function that gives out-of-sample verdicts for the training part.
+
+    With a target, the calibration documents stay out of all learning, so the bound covers the very model delivered.
+    """
+    learning, aside = set_aside(train.twins, CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
+    documents = train.subset(learning) if len(aside) else train
+    plan = settled(recipe, documents)
+
+    def observe_fold(rest: Collection, fold: Collection) -> tuple[Floats, Evidence]:
+        return _observe(fit(plan, rest), Witness.fit(recipe, rest), fold.counts)
+
+    observed = on_folds(documents, recipe.inner_folds, recipe.seed, observe_fold)
+    order = np.argsort(np.concatenate([rows for rows, _ in observed]))
+    examples = _examples(Evidence.stack([evidence for _, (_, evidence) in observed]).subset(order), documents)
+    witness = Witness.fit(recipe, documents)
+    model, judge = fit(plan, documents), replace(fit_judge(recipe, examples, train.single_label), witness=witness)
+    if len(aside):
+        calibration = train.subset(aside)
+        aside_scores, aside_evidence = _observe(model, witness, calibration.counts)
+        judge = with_certified_cut(recipe, judge, examples, _examples(aside_evidence, calibration))
+    model = replace(model, judge=judge)
+
+    def estimates() -> Verdicts:
+        scores = in_document_order([(rows, own) for rows, (own, _) in observed])
+        evidence, reliability = examples.evidence, _cross_validated(recipe, examples, documents)
+        if len(aside):
+            places = np.argsort(np.concatenate([learning, aside]))
+            scores = np.concatenate([scores, aside_scores])[places]
+            reliability = np.concatenate([reliability, judge.reliability(aside_evidence, calibration.counts)])[places]
+            evidence = Evidence.stack([evidence, aside_evidence]).subset(places)
+        return _verdicts(model, scores, evidence, reliability, train)
+
+    return model, estimates

@@ -1,0 +1,62 @@
+"""A meta-classifier for any outside classifier, from its result files alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stwtools.errors import SettingError
+from stwtools.formats.results import Names, Results
+from stwtools.formats.scores import ScoreTable
+from stwtools.native.declare import Flags, Floats
+from stwtools.recipe import Recipe
+from stwtools.reliability.evidence import Evidence, familiarity
+from stwtools.reliability.judge import Examples, fit_judge
+from stwtools.reliability.meta import Verdicts, exactly_right, set_aside, with_certified_cut
+from stwtools.reliability.representations import plain_scores
+from stwtools.sparse import Sparse
+
+CALIBRATION_SHARE = 0.5  # there is no base classifier to train, so the bound gets more
+LARGEST_SCORE = 1e6
+
+
+def judge_results(
+    recipe: Recipe, dev: Results, test: Results, tables: tuple[ScoreTable, ScoreTable] | None = None
+) -> Verdicts:
+    if recipe.representation in ("instances", "neighbours"):
+        raise SettingError(f"--representation {recipe.representation} needs the documents, which result files lack")
+    categories = sorted(set().union(*dev.outputs, *dev.answers, tables[0].categories if tables else ()))
+    column_of = {name: column for column, name in enumerate(categories)}
+    unseen = len(categories)  # one more column takes the categories that only test outputs have
+
+    def matrix(lists: Sequence[Names]) -> Sparse:
+        return Sparse.of_lists([[column_of.get(name, unseen) for name in names] for names in lists], unseen + 1)
+
+    def listed_scores(results: Results) -> Floats:
+        scores = np.array([score for own in results.scores or () for score in own])
+        return np.nan_to_num(scores).clip(-LARGEST_SCORE, LARGEST_SCORE).astype(np.float32)
+
+    learning, aside = set_aside(np.arange(len(dev.ids)), CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
+    usual = matrix(dev.outputs).with_values(listed_scores(dev)).select(learning)
+    floor = float(usual.values.min(initial=0)) - 1
+    usual_outputs = Sparse.of_dense(matrix(dev.outputs).select(learning).dense())
+
+    def evidence_of(results: Results, table: ScoreTable | None) -> Evidence:
+        outputs = matrix(results.outputs)
+        assigned: Flags = outputs.dense() > 0
+        margins = np.full(assigned.shape, floor, np.float32)
+        margins[outputs.entry_rows, outputs.columns] = listed_scores(results)
+        if table:
+            scores = table.of(results.ids).clip(-LARGEST_SCORE, LARGEST_SCORE)
+            margins[:] = scores.min(axis=1, keepdims=True)
+            margins[:, [column_of.get(name, unseen) for name in table.categories]] = scores
+        return Evidence(margins, assigned, familiarity(usual_outputs, margins, assigned), margins[:, :0])
+
+    dev_table, test_table = tables or (None, None)
+    examples = Examples(evidence_of(dev, dev_table), matrix(dev.answers).dense() > 0, exactly_right(dev), None)
+    single_label = all(len(names) == 1 for names in (*dev.outputs, *dev.answers))
+    judge = fit_judge(recipe, examples.subset(learning), single_label)
+    if recipe.target:
+        judge = with_certified_cut(recipe, judge, examples.subset(learning), examples.subset(aside))
+    evidence = evidence_of(test, test_table)
+    reliability = judge.reliability(evidence, None)
+    return Verdicts(test, reliability, reliability >= judge.cut, plain_scores(evidence, single_label), evidence.margins)

@@ -1,0 +1,105 @@
+"""Words to term counts: stop list, stems, phrases, lead terms (`^word`) and character n-grams (`#<wo`)."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import Stemmer
+
+from stwtools.kernels import text as kernels
+from stwtools.native.declare import Flags, Longs
+from stwtools.parallel import parallel_map, thread_count
+from stwtools.recipe import Recipe
+from stwtools.sparse import Sparse, starts_of
+from stwtools.terms.stopwords import ENGLISH
+from stwtools.terms.strings import Strings, StringTable
+from stwtools.terms.words import Words, folded, split_words
+
+BATCH_CHARACTERS = 1_000_000
+DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
+
+
+class Stems(dict[str, str]):
+    """Each distinct word's term, worked out once; a stop word's is empty."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        stop_list = {"none": (), "english": ENGLISH}.get(recipe.stopwords, recipe.stop_list)
+        super().__init__((folded(word), "") for word in stop_list)
+        self.stem = None if recipe.stem == "none" else Stemmer.Stemmer(recipe.stem, 0).stemWord
+        self.zero_digits = recipe.numbers == "zero"
+
+    def __missing__(self, word: str) -> str:
+        term = word.removesuffix("'s")
+        if term != word:
+            term = self[term]
+        elif self.zero_digits and not word.isalpha():
+            term = word.translate(DIGITS_TO_ZERO)
+        elif self.stem:
+            term = self.stem(word) or word
+        self[word] = term
+        return term
+
+
+def _word_batches(recipe: Recipe, texts: Sequence[str]) -> Iterator[Words]:
+    ends = starts_of([len(text) + 1 for text in texts])
+    cuts = [0, *(np.flatnonzero(np.diff(ends[:-1] // BATCH_CHARACTERS)) + 1).tolist(), len(texts)]
+    spans = [slice(first, stop) for first, stop in zip(cuts, cuts[1:], strict=False)]
+    at_once = 4 * thread_count()
+    for first in range(0, len(spans), at_once):
+        yield from parallel_map(
+            lambda s: split_words(texts[s], recipe.numbers != "drop"), spans[first : first + at_once]
+        )
+
+
+def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: StringTable) -> Sparse:
+    stems = Strings.of(map(known_stems.__getitem__, words.spellings.names))
+    numbers, starts = words.numbers, words.starts
+    stopped = np.diff(stems.offsets) == 1
+    if stopped.any():
+        kept = np.flatnonzero(~stopped[numbers])
+        numbers, starts = numbers[kept], np.searchsorted(kept, starts)
+
+    sizes = np.maximum(np.diff(words.spellings.offsets), np.diff(stems.offsets))
+    most = 2 * recipe.ngrams * len(numbers) + (recipe.chars and recipe.chars * int(sizes[numbers].sum()))
+    counts = Sparse.room(len(starts) - 1, most, 0)
+    scratch = np.empty(recipe.ngrams * int(sizes.max(initial=0)) + 3, np.int32)
+    word_terms = np.full(len(stems), kernels.NOT_LOOKED_UP, np.int32)
+
+    def run(first: int, parts: Any) -> int:
+        return kernels.count_terms(
+            first, parts[0], parts[1], parts[2], parts[3], np.empty(len(table.offsets), np.int32),
+            numbers, starts, len(counts), words.spellings.letters, words.spellings.offsets,
+            stems.letters, stems.offsets, words.spaced.view(np.uint8), word_terms,
+            recipe.ngrams, recipe.lead, recipe.chars, scratch, *counts.parts[:3],
+        )  # fmt: skip
+
+    table.fill(run, len(counts))
+    return counts.trimmed()
+
+
+def _count(recipe: Recipe, texts: Sequence[str], table: StringTable) -> Sparse:
+    stems = Stems(recipe)
+    counts = Sparse.stack([_count_batch(recipe, words, stems, table) for words in _word_batches(recipe, texts)])
+    return Sparse(*counts.parts[:3], len(table.strings))
+
+
+def usable_terms(recipe: Recipe, terms: Strings, document_counts: Longs) -> Flags:
+    """The terms of the kinds that the recipe asks for, in as many training documents as it asks for."""
+    lead, gram = terms.initials == kernels.LEAD_MARK, terms.initials == kernels.GRAM_MARK
+    wanted = (terms.word_counts <= recipe.ngrams) & (~lead | (recipe.lead > 0)) & (~gram | (recipe.chars > 0))
+    plain = (terms.word_counts == 1) & ~lead & ~gram
+    return wanted & (document_counts >= recipe.min_df) & (plain | (document_counts >= recipe.min_phrase_df))
+
+
+def learn_terms(recipe: Recipe, texts: Sequence[str]) -> tuple[Strings, Sparse]:
+    """The training texts' terms, in order of appearance, and their counts."""
+    table = StringTable()
+    counts = _count(recipe, texts, table)
+    kept = usable_terms(recipe, table.strings, counts.column_counts())
+    terms = table.strings.select(kept)
+    del table
+    return terms, counts if kept.all() else counts.select(columns=np.flatnonzero(kept))
+
+
+def count_known_terms(recipe: Recipe, texts: Sequence[str], terms: Strings) -> Sparse:
+    return _count(recipe, texts, terms.index)

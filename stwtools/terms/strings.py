@@ -1,0 +1,99 @@
+"""Many strings as one array of code points, and the hash table in which the kernels number them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stwtools.kernels import text as kernels
+from stwtools.native.declare import Flags, Ints, Longs
+from stwtools.parallel import lazy
+from stwtools.sparse import starts_of
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Strings:
+    """Each string is closed by a line feed. No Python object is made per string until `names` is asked for."""
+
+    letters: Ints
+    offsets: Longs
+
+    @staticmethod
+    def of_text(text: str) -> "Strings":
+        letters = code_points(text)
+        return Strings(letters, np.concatenate([[0], np.flatnonzero(letters == kernels.LINE_FEED) + 1]))
+
+    @staticmethod
+    def of(names: Iterable[str]) -> "Strings":
+        return Strings.of_text("\n".join([*names, ""]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def text(self) -> str:
+        return str(self.letters.data, "utf-32-le")
+
+    @lazy
+    def names(self) -> list[str]:
+        return self.text.split("\n")[:-1]
+
+    @lazy
+    def alphabetical_ranks(self) -> Longs:
+        return np.argsort(sorted(range(len(self)), key=self.names.__getitem__))
+
+    @lazy
+    def index(self) -> "StringTable":
+        return StringTable(self, frozen=True)
+
+    @property
+    def initials(self) -> Ints:
+        return self.letters[self.offsets[:-1]]
+
+    @lazy
+    def word_counts(self) -> Longs:
+        spaces_before = np.searchsorted(np.flatnonzero(self.letters == kernels.SPACE), self.offsets)
+        return np.diff(spaces_before) + 1
+
+    def select(self, kept: Flags) -> "Strings":
+        lengths = np.diff(self.offsets)
+        return Strings(self.letters[np.repeat(kept, lengths)], starts_of(lengths[kept]))
+
+
+class StringTable:
+    """The arrays that `kernels.text` describes. A frozen table only looks strings up, so threads can share it."""
+
+    def __init__(self, strings: Strings | None = None, frozen: bool = False) -> None:
+        self._hold(strings or Strings.of([]), frozen)
+
+    def _hold(self, strings: Strings, frozen: bool, extra_letters: int = 0) -> None:
+        slot_count = 1 << max(16, (2 * len(strings) + 2).bit_length())
+        self.letters, self.offsets = strings.letters, strings.offsets
+        if not frozen:
+            self.letters = np.empty(max(8 * slot_count, 2 * len(strings.letters) + extra_letters), np.int32)
+            self.offsets = np.empty(slot_count // 2 + 1, np.int64)
+            self.letters[: len(strings.letters)] = strings.letters
+            self.offsets[: len(strings.offsets)] = strings.offsets
+        self.slots = np.zeros(slot_count, np.int64)
+        self.sizes = np.array([len(strings), slot_count - 1, len(self.letters), frozen])
+        kernels.index_strings(*self.parts)
+
+    @property
+    def parts(self) -> tuple[Longs, Longs, Ints, Longs]:
+        return self.slots, self.offsets, self.letters, self.sizes
+
+    @property
+    def strings(self) -> Strings:
+        offsets = self.offsets[: self.sizes[kernels.STRINGS] + 1]
+        return Strings(self.letters[: offsets[-1]], offsets)
+
+    def fill(self, run: Callable[[int, Any], int], documents: int) -> None:
+        """Calls `run(first document, parts)`, with more room each time, until it has done every document."""
+        done = 0
+        while (done := run(done, self.parts)) < documents:
+            self._hold(self.strings, False, extra_letters=len(self.letters))
