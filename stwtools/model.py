@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stwtools.collection import Collection
-from stwtools.experiments.folds import in_document_order, on_folds, out_of_fold
+from stwtools.experiments.folds import held_out_scores, in_document_order, on_folds
 from stwtools.formats.results import Names, Results
 from stwtools.learners.catalogue import Scorer, fit_scorer
 from stwtools.learners.thresholds import Rule, fit_rule
@@ -31,20 +31,18 @@ class Model:
     judge: "Judge | None" = None
 
 
-def settled(recipe, train):
-    return recipe
-
-
 def fit(recipe: Recipe, train: Collection) -> Model:
-    scorer = fit_scorer(recipe, train)
-    rule = fit_rule(recipe, train, scorer.boundary, lambda: held_out_scores(recipe, train))
+    tuned = None
+    if recipe.auto:
+        from stwtools.experiments.tuning import tune
+
+        tuned = tune(recipe, train)
+    if tuned:
+        scorer, rule = tuned
+    else:
+        scorer = fit_scorer(recipe, train)
+        rule = fit_rule(recipe, train, scorer.boundary, lambda: held_out_scores(recipe, train))
     return Model(recipe, train.categories, train.terms, train.single_label, train.numeric, scorer, rule)
-
-
-def held_out_scores(recipe: Recipe, train: Collection) -> Floats:
-    return out_of_fold(
-        train, recipe.inner_folds, recipe.seed, lambda rest, fold: fit_scorer(recipe, rest).scores(fold.counts)
-    )
 
 
 def results_of(scores: Floats, assigned: Flags, categories: list[str], ids: list[str], answers: list[Names]) -> Results:

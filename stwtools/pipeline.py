@@ -28,7 +28,7 @@ MOST_CATEGORIES = 50_000
 def counts_of(documents: Sequence[Document], source: str, recipe: Recipe, terms: Strings, numeric: bool) -> Sparse:
     if numeric:
         return feature_values(documents, source, terms)[1]
-    return count_known_terms(recipe, [document.text for document in documents], terms)
+    return count_known_terms(defaults.for_counting(recipe), [document.text for document in documents], terms)
 
 
 def _is_single_label(answers: Sequence[tuple[str, ...] | None], recipe: Recipe, source: str) -> bool:
@@ -68,7 +68,7 @@ def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
     if corpus.numeric:
         terms, counts = feature_values(train, corpus.train_name)
     else:
-        terms, counts = learn_terms(recipe, [document.text for document in train])
+        terms, counts = learn_terms(defaults.for_counting(recipe), [document.text for document in train])
     if not len(terms):
         raise DataError(f"{corpus.train_name}: no term is left in the training part; check --text-column and --min-df")
 

@@ -6,7 +6,8 @@ from typing import Any
 _TFIDF: dict[str, Any] = {
     "stem": "none", "stopwords": "english", "numbers": "keep", "ngrams": 1, "lead": 0, "chars": 0,
     "min_df": 1, "min_phrase_df": 1,
-    "scheme": "idf", "supervision": 0.25, "name_boost": 1.0, "policy": "global", "pool": "max", "select": "own",
+    "scheme": "idf", "supervision": 0.25, "name_boost": 1.0, "char_weight": 1.0,
+    "policy": "global", "pool": "max", "select": "own",
     "reduce": 0.0, "keep": 0, "tf": "log", "norm": "cosine",
     "learner": "svm", "c": 1.0, "loss": "squared-hinge", "class_weight": "none", "bias": 1.0,
     "tolerance": 0.05, "max_passes": 1000, "k": 30, "beta": 16.0, "gamma": 4.0, "smoothing": 0.01,

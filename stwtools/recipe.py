@@ -33,18 +33,19 @@ class Recipe:
                         words=_stemmers)
     stopwords: str = setting(TERMS, "none", "Words to drop before stemming.", words=["none", "english"],
                              path_form="FILE")
-    numbers: str = setting(TERMS, "keep", "Keep digits, drop them, or write each as 0.", words=["keep", "drop", "zero"])
+    numbers: str = setting(TERMS, "keep", "Whether digits are part of words, or separate them.", words=["keep", "drop"])
     ngrams: int = setting(TERMS, 2, "Count phrases of up to N words.", between=(1, 8))
-    lead: int = setting(TERMS, 0, "Count the terms of the first N words again, as terms of their own.")
+    lead: int = setting(TERMS, 12, "Count the terms of the first N words again, as terms of their own.")
     chars: int = setting(TERMS, 0, "Count character n-grams of length 3 to N inside words; 0 for none.", between=(0, 8))
     min_df: int = setting(TERMS, 1, "Drop terms found in fewer training documents.", between=FROM_ONE)
-    min_phrase_df: int = setting(TERMS, 2, "The same for phrases, lead terms and character n-grams.", between=FROM_ONE)
+    min_phrase_df: int = setting(TERMS, 3, "The same for phrases, lead terms and character n-grams.", between=FROM_ONE)
 
     scheme: str = setting(WEIGHTING, "blend", "The factor that replaces idf.", path_form=FORMULA,
                           words=registered("weighting.schemes", "TERM_SCHEMES", "CELL_SCHEMES"))
     supervision: float = setting(WEIGHTING, 0.25, "The power of chi-square in the blend.", between=(0, 0.5))
     name_boost: float = setting(WEIGHTING, 2.0, "Multiplies the blend for terms in the category's name.",
                                 between=(1, 100))
+    char_weight: float = setting(WEIGHTING, 0.5, "Multiplies the blend for character n-grams.", between=(0.01, 100))
     policy: str = setting(WEIGHTING, "local", "Factors and terms for each category, or one set for all.",
                           words=["local", "global"])
     pool: str = setting(WEIGHTING, "max", "How the global policy pools the categories.", words=["max", "sum", "wsum"])
@@ -60,7 +61,7 @@ class Recipe:
     rate: float = setting(VIRTUAL, 0.05, "The chance of an edit per word; 0 gives unedited copies.", between=SHARE)
 
     learner: str = setting(LEARNING, "svm", "The classifier.", words=registered("learners.catalogue", "LEARNERS"))
-    c: float | str = setting(LEARNING, 0.5, "SVM: the cost of errors; auto is 1 / mean(x.x).", words=["auto"],
+    c: float | str = setting(LEARNING, 0.7, "SVM: the cost of errors; auto is 1 / mean(x.x).", words=["auto"],
                              between=ABOVE_ZERO)
     loss: str = setting(LEARNING, "squared-hinge", "SVM: the loss.", words=["hinge", "squared-hinge"])
     class_weight: str = setting(LEARNING, "sqrt", "SVM: positives cost 1, sqrt(Q/P) or Q/P times C.",

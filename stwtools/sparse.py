@@ -70,6 +70,14 @@ class Sparse:
             max(part.width for part in parts),
         )
 
+    @staticmethod
+    def sum_of(parts: Sequence["Sparse"]) -> "Sparse":
+        """Of matrices with one shape."""
+        rows, count = len(parts[0]), len(parts)
+        places = (np.arange(rows)[:, None] + rows * np.arange(count)).astype(np.int32).ravel()
+        adder = Sparse(count * np.arange(rows + 1), places, np.ones(len(places), np.float32), count * rows)
+        return adder.times(Sparse.stack(parts)).select()
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

@@ -9,7 +9,7 @@ from stwtools.errors import SettingError
 from stwtools.formats.files import Content, write_files
 from stwtools.formats.results import result_lines
 from stwtools.formats.scores import score_lines
-from stwtools.model import Model, classify, cross_validate, fit, settled
+from stwtools.model import Model, classify, cross_validate, fit
 from stwtools.pipeline import note_settled_categories
 from stwtools.settings import Stage
 
@@ -63,7 +63,7 @@ def command(folds: int | None, scores: str | None, save: str | None, output: str
         raise SettingError("the input has no test part; add a test input, or give --folds 5, --holdout 0.2 or --save")
     outputs: list[tuple[str, Content]] = []
     if save or not folds:
-        model = fit(settled(split.recipe, split.train), split.train)
+        model = fit(split.recipe, split.train)
         outputs += [(save, saved(model))] if save else []
     if len(classified):
         table, results = cross_validate(split.recipe, split.train, folds) if folds else classify(model, split.test)

@@ -7,10 +7,11 @@ from typing import Any
 
 from stwtools.collection import Split
 from stwtools.corpus import Corpus
+from stwtools.defaults import for_counting
 from stwtools.errors import DataError, SettingError
 from stwtools.experiments.grid import Cell, Data
 from stwtools.formats.results import result_lines
-from stwtools.model import classify, cross_validate, fit, settled
+from stwtools.model import classify, cross_validate, fit
 from stwtools.parallel import parallel_map
 from stwtools.pipeline import count_corpus
 from stwtools.recipe import Recipe
@@ -28,7 +29,7 @@ class Job:
     @property
     def counting(self) -> Hashable:
         """Equal for the jobs that can share their term counts, and with those their 2x2 tables and folds."""
-        recipe = self.recipe
+        recipe = for_counting(self.recipe)
         settings = recipe.values(Stage.TERMS) | {"preset": None, "seed": recipe.seed if recipe.sample else None}
         return self.cell.data, tuple(settings.items()), recipe.stop_list
 
@@ -61,7 +62,7 @@ def _run(job: Job, split: Split) -> Outcome:
     if folds:
         _, results = cross_validate(recipe, split.train, folds)
     elif len(split.test):
-        _, results = classify(fit(settled(recipe, split.train), split.train), split.test)
+        _, results = classify(fit(recipe, split.train), split.test)
     else:
         raise SettingError("the input has no test part; add a test input, folds = 5 or holdout = 0.2")
     return Outcome("".join(result_lines(results)))

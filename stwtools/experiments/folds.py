@@ -7,8 +7,10 @@ import numpy as np
 
 from stwtools.collection import Collection, random_stream
 from stwtools.errors import DataError
-from stwtools.native.declare import Longs
+from stwtools.learners.catalogue import fit_scorer
+from stwtools.native.declare import Floats, Longs
 from stwtools.parallel import parallel_map
+from stwtools.recipe import Recipe
 
 Outcome = TypeVar("Outcome")
 SHARED_ENTRIES = 20_000_000  # the folds of a larger collection are made again, rather than kept
@@ -75,3 +77,13 @@ def out_of_fold(
 ) -> np.ndarray:
     """One row per document, each from the `work` that held it out."""
     return in_document_order(on_folds(train, count, seed, work))
+
+
+def held_out_scores(recipe: Recipe, train: Collection, centred: bool = False) -> Floats:
+    """Each document's scores from a refit without its fold; if `centred`, less the learner's boundary."""
+
+    def scores(rest: Collection, fold: Collection) -> Floats:
+        scorer = fit_scorer(recipe, rest)
+        return scorer.scores(fold.counts) - np.float32(scorer.boundary * centred)
+
+    return out_of_fold(train, recipe.inner_folds, recipe.seed, scores)

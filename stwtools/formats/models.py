@@ -6,7 +6,7 @@ from stwtools.formats.files import PathLike, decoding, display_name, open_bytes
 from stwtools.formats.sections import Sections, container, value_sections
 from stwtools.formats.vectors import FACTOR_CLASSES
 from stwtools.learners.boosting import Booster
-from stwtools.learners.ensemble import Ensemble, SecondStage
+from stwtools.learners.ensemble import Background, Ensemble, SecondStage
 from stwtools.learners.knn import Neighbours
 from stwtools.learners.linear import Linear
 from stwtools.learners.thresholds import Rule
@@ -25,6 +25,7 @@ CLASSES: dict[str, type] = {
     "neighbours": Neighbours,
     "ensemble": Ensemble,
     "second-stage": SecondStage,
+    "background": Background,
     "booster": Booster,
     "rule": Rule,
     "judge": Judge,

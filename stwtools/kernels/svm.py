@@ -6,6 +6,7 @@ from stwtools.native.lanes import LANES, any_set, larger, load, prefetch, smalle
 
 UNBOUNDED = 1e30
 LOOKAHEAD = 4
+NEGLIGIBLE = 0.5
 
 
 @helper
@@ -63,11 +64,13 @@ def solve_dual(
             score = row_dot(starts[i], starts[i + 1], columns, values, weights)
             gradient = score * scale + intercept * sign - 1 + ridge * alpha
             curvature = load(curvatures, i) + ridge
-            moved = smaller(larger(alpha - gradient / curvature, 0), upper)
-            step = moved - alpha
-            worst = larger(worst, larger((moved > 0) * gradient, (moved < upper) * (0 - gradient)))
-            if any_set(step):
-                store(alphas, i, moved)
+            violation = larger((alpha > 0) * gradient, (alpha < upper) * (0 - gradient))
+            worst = larger(worst, violation)
+            # An update costs twice what a score does, so one that would hardly matter is not made.
+            if any_set(violation > NEGLIGIBLE * tolerance):
+                moved = smaller(larger(alpha - gradient / curvature, 0), upper)
+                step, alpha = moved - alpha, moved
+                store(alphas, i, alpha)
                 intercept = intercept + step * sign * squared_bias
                 amounts = step * scale
                 if local:
@@ -76,16 +79,15 @@ def solve_dual(
                         store(weights, columns[j], load(weights, columns[j]) + change)
                 else:
                     row_add(starts[i], starts[i + 1], columns, values, amounts, weights)
-                worst = larger(worst, larger(step, 0 - step) * curvature)
 
             # A document rests once every lane holds it at a bound with room to spare.
-            resting = (moved <= 0) * (gradient > margin) + (moved >= upper) * (gradient < 0 - margin)
+            resting = (alpha <= 0) * (gradient > margin) + (alpha >= upper) * (gradient < 0 - margin)
             if any_set(resting < 1):
                 order[place], order[kept] = order[kept], i
                 kept += 1
         active = kept
         store(violations, 0, worst)
-        margin = smaller(worst, 0.25)
+        margin = smaller(worst * 0.25, 0.05)
         if not any_set(worst > tolerance):
             if whole_pass:
                 break

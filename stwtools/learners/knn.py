@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from stwtools.collection import Collection
+from stwtools.defaults import plain_tfidf
 from stwtools.kernels.neighbours import find_nearest, vote_locally
 from stwtools.native.declare import Floats, Longs
 from stwtools.native.lanes import as_block, new_block
@@ -34,6 +35,11 @@ def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
 def shares_of(neighbours: Sparse) -> Sparse:
     rows = neighbours.entry_rows
     return neighbours.with_values(neighbours.values / np.bincount(rows, neighbours.values, len(neighbours))[rows])
+
+
+def sharpened(neighbours: Sparse) -> Sparse:
+    """Shares that favour the very nearest."""
+    return shares_of(neighbours.with_values(neighbours.values**4 + 1e-30))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,3 +99,9 @@ class Neighbours:
 
 def fit_knn(recipe: Recipe, train: Collection, vectors: Vectors) -> Neighbours:
     return Neighbours(vectors.weighting, train.counts, train.labels, min(recipe.k, len(train)))
+
+
+def similar_documents(train: Collection) -> Neighbours:
+    """Neighbours by tf-idf over single words, whatever the recipe: a second opinion for meta and --auto."""
+    recipe = plain_tfidf(train.numeric)
+    return fit_knn(recipe, train, Weighting.fit(recipe, train.afresh()).vectors(train.counts))

@@ -92,17 +92,24 @@ def pcut(recipe: Recipe, train: Collection, boundaries: Floats, held_out: HeldOu
     return Rule(boundaries, ranks_only=True, shares=(train.members.lengths / len(train)).astype(np.float32))
 
 
+def needs_a_category(recipe: Recipe, train: Collection) -> bool:
+    always = recipe.at_least_one == "auto" and bool(train.labels.lengths.all())
+    return train.single_label or always or recipe.at_least_one == "yes"
+
+
+def completed(rule: Rule, recipe: Recipe, train: Collection) -> Rule:
+    """With what holds under every rule."""
+    sizes = train.members.lengths
+    cuts = np.select([sizes == 0, sizes == len(train)], [NEVER, ALWAYS], rule.cuts)
+    return replace(rule, cuts=cuts, fewest=max(rule.fewest, int(needs_a_category(recipe, train))))
+
+
 def fit_rule(recipe: Recipe, train: Collection, boundary: float, held_out: HeldOut) -> Rule:
     boundaries = np.full(len(train.categories), boundary, np.float32)
     if train.single_label:
         if recipe.threshold != "own":
             notes.warning("single-label documents get their best category; --threshold needs --labels multi")
-        rule = Rule(boundaries, fewest=1, ranks_only=True)
-    else:
-        own = "zero" if recipe.learner == "svm" else "scut"
-        name = own if recipe.threshold == "own" else recipe.threshold
-        rule = RULES[name].function(recipe, train, boundaries, held_out)
-        if recipe.at_least_one == "yes" or (recipe.at_least_one == "auto" and train.labels.lengths.all()):
-            rule = replace(rule, fewest=max(rule.fewest, 1))
-    sizes = train.members.lengths
-    return replace(rule, cuts=np.select([sizes == 0, sizes == len(train)], [NEVER, ALWAYS], rule.cuts))
+        return completed(Rule(boundaries, ranks_only=True), recipe, train)
+    own = "zero" if recipe.learner == "svm" else "scut"
+    rule = RULES[own if recipe.threshold == "own" else recipe.threshold]
+    return completed(rule.function(recipe, train, boundaries, held_out), recipe, train)

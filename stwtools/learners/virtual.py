@@ -20,10 +20,7 @@ class Edits:
     changes: Sparse  # per example, what is added to the source's counts: minus a deleted word's count, or 1
 
     def applied_to(self, counts: Sparse) -> Sparse:
-        examples = len(self.sources)
-        pairs = np.column_stack([np.arange(examples), examples + np.arange(examples)]).astype(np.int32).ravel()
-        adder = Sparse(2 * np.arange(examples + 1), pairs, np.ones(2 * examples, np.float32), 2 * examples)
-        return adder.times(Sparse.stack([counts.select(self.sources), self.changes])).select()
+        return Sparse.sum_of([counts.select(self.sources), self.changes])
 
 
 VirtualExamples = list[Edits]  # by category

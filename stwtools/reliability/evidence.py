@@ -6,16 +6,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from stwtools.collection import Collection
-from stwtools.learners.knn import Neighbours, fit_knn, shares_of
+from stwtools.learners.knn import Neighbours, shares_of, sharpened, similar_documents
 from stwtools.learners.thresholds import NEVER, Rule
 from stwtools.native.declare import Flags, Floats, Indices, Longs
 from stwtools.parallel import lazy
 from stwtools.recipe import Recipe
 from stwtools.sparse import Sparse
-from stwtools.weighting.vectors import Weighting
-
-# One notion of similarity for every base learner, so that neighbours are a second opinion.
-SIMILARITY = Recipe(scheme="idf", policy="global", ngrams=1, lead=0, chars=0, k=30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +60,6 @@ def familiarity(known: Sparse, margins: Floats, assigned: Flags) -> Floats:
     return np.log((np.column_stack([best, rarest, whole]) + 0.5) / len(known)).astype(np.float32)
 
 
-def similar_documents(train: Collection) -> Neighbours:
-    recipe = SIMILARITY.with_defaults(scheme="none", tf="raw") if train.numeric else SIMILARITY
-    return fit_knn(recipe, train, Weighting.fit(recipe, train.afresh()).vectors(train.counts))
-
-
 @dataclass(frozen=True, eq=False)
 class Witness:
     """The training documents, as far as they bear on a decision."""
@@ -99,7 +90,7 @@ class Witness:
         like = self._answer_hashes[found.columns] == Sparse.of_dense(assigned).row_hashes()[rows]
         nearest = np.zeros((2, documents))
         np.maximum.at(nearest, (like.astype(int), rows), found.values)
-        shares, sharp = shares_of(found), shares_of(found.with_values(found.values.astype(float) ** 4 + 1e-30))
+        shares, sharp = shares_of(found), sharpened(found)
         agreement = [np.bincount(rows, own.values * like, documents) for own in (shares, sharp)]
         votes = shares.times(self.labels).dense()
         weakest, rival = np.where(assigned, votes, 1).min(axis=1), np.where(assigned, 0, votes).max(axis=1)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stwtools.collection import Collection
-from stwtools.experiments.folds import out_of_fold
+from stwtools.defaults import plain_tfidf
+from stwtools.experiments.folds import held_out_scores
 from stwtools.learners.boosting import Booster, Growth, fit_booster, sigmoid
 from stwtools.learners.catalogue import Scorer, fit_scorer
 from stwtools.native.declare import Doubles, Flags, Floats, Indices
@@ -16,7 +17,6 @@ from stwtools.reliability.representations import Posteriors, feature_table
 from stwtools.sparse import Sparse
 
 GROWTH = Growth(trees=120, depth=4, rate=0.05, ridge=20, linear_ridge=30)
-INSTANCE_LEARNER = Recipe(scheme="idf", policy="global", ngrams=1, lead=0, chars=0, c=0.1, class_weight="balanced")
 FEWEST_OF_EACH = 15  # right and wrong decisions that a class needs for a meta-classifier of its own
 
 
@@ -50,13 +50,9 @@ def _fit_head(recipe: Recipe, table: Floats, examples: Examples) -> Head:
     if examples.documents is not None and recipe.representation in ("instances", "all"):
         answers = [() if right else ("wrong",) for right in examples.right.tolist()]
         judged = replace(examples.documents.afresh(), answers=answers, categories=["wrong"], single_label=False)
-        learner = INSTANCE_LEARNER.with_defaults(scheme="none", tf="raw") if judged.numeric else INSTANCE_LEARNER
+        learner = plain_tfidf(judged.numeric).with_defaults(c=0.1, class_weight="balanced", seed=recipe.seed)
         instances = fit_scorer(learner, judged)
-        held_out = np.zeros(len(judged))
-        if len(np.unique(judged.twins)) > 1:
-            held_out = out_of_fold(
-                judged, 5, recipe.seed, lambda rest, own: fit_scorer(learner, rest).scores(own.counts)
-            )
+        held_out = held_out_scores(learner, judged) if judged.twins.any() else np.zeros(len(judged))
         table = np.column_stack([table, held_out]).astype(np.float32)
     return Head(fit_booster(table, examples.right, GROWTH, recipe.seed), instances)
 

@@ -9,7 +9,7 @@ from stwtools.collection import Collection, random_stream
 from stwtools.errors import DataError
 from stwtools.experiments.folds import folds_of, in_document_order, on_folds
 from stwtools.formats.results import Results
-from stwtools.model import Model, fit, results_of, settled
+from stwtools.model import Model, fit, results_of
 from stwtools.native.declare import Doubles, Flags, Floats, Longs
 from stwtools.parallel import parallel_map
 from stwtools.recipe import Recipe
@@ -108,16 +108,15 @@ def fit_meta(recipe: Recipe, train: Collection) -> tuple[Model, Callable[[], Ver
     """
     learning, aside = set_aside(train.twins, CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
     documents = train.subset(learning) if len(aside) else train
-    plan = settled(recipe, documents)
 
     def observe_fold(rest: Collection, fold: Collection) -> tuple[Floats, Evidence]:
-        return _observe(fit(plan, rest), Witness.fit(recipe, rest), fold.counts)
+        return _observe(fit(recipe, rest), Witness.fit(recipe, rest), fold.counts)
 
     observed = on_folds(documents, recipe.inner_folds, recipe.seed, observe_fold)
     order = np.argsort(np.concatenate([rows for rows, _ in observed]))
     examples = _examples(Evidence.stack([evidence for _, (_, evidence) in observed]).subset(order), documents)
     witness = Witness.fit(recipe, documents)
-    model, judge = fit(plan, documents), replace(fit_judge(recipe, examples, train.single_label), witness=witness)
+    model, judge = fit(recipe, documents), replace(fit_judge(recipe, examples, train.single_label), witness=witness)
     if len(aside):
         calibration = train.subset(aside)
         aside_scores, aside_evidence = _observe(model, witness, calibration.counts)

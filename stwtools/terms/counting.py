@@ -16,7 +16,6 @@ from stwtools.terms.strings import Strings, StringTable
 from stwtools.terms.words import Words, folded, split_words
 
 BATCH_CHARACTERS = 1_000_000
-DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
 class Stems(dict[str, str]):
@@ -26,14 +25,11 @@ class Stems(dict[str, str]):
         stop_list = {"none": (), "english": ENGLISH}.get(recipe.stopwords, recipe.stop_list)
         super().__init__((folded(word), "") for word in stop_list)
         self.stem = None if recipe.stem == "none" else Stemmer.Stemmer(recipe.stem, 0).stemWord
-        self.zero_digits = recipe.numbers == "zero"
 
     def __missing__(self, word: str) -> str:
         term = word.removesuffix("'s")
         if term != word:
             term = self[term]
-        elif self.zero_digits and not word.isalpha():
-            term = word.translate(DIGITS_TO_ZERO)
         elif self.stem:
             term = self.stem(word) or word
         self[word] = term

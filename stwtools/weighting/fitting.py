@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from stwtools.collection import Collection
+from stwtools.kernels.text import GRAM_MARK
 from stwtools.native.declare import Flags, Floats, Longs
 from stwtools.parallel import parallel_map
 from stwtools.recipe import Recipe
@@ -37,8 +38,9 @@ def _scores(name: str, recipe: Recipe, train: Collection, terms: Longs) -> Facto
         return GlobalFactors(values)
     scheme = CELL_SCHEMES[name].function if name in CELL_SCHEMES else user_scheme(name, recipe)
     local = _by_category(scheme, recipe, train, terms)
-    if name == "blend" and recipe.name_boost != 1 and not train.numeric:
+    if name == "blend":
         _boost_names(local, recipe, train)
+        local = _with_weighted_grams(local, recipe, train)
     if recipe.policy == "local":
         return local
     values[terms] = _pooled(local, recipe.pool, train, terms)
@@ -73,14 +75,29 @@ def _by_category(scheme: CellScheme, recipe: Recipe, train: Collection, terms: L
     return LocalFactors(groups, np.hstack(absent), Sparse.stack(listed))
 
 
+def terms_in_names(recipe: Recipe, train: Collection) -> Sparse:
+    """Categories x terms. SVMlight features are numbers, like their labels, and have nothing to do with them."""
+    return count_known_terms(recipe, [""] * len(train.categories) if train.numeric else train.categories, train.terms)
+
+
 def _boost_names(factors: LocalFactors, recipe: Recipe, train: Collection) -> None:
     """A category's name is evidence about its terms, which helps most where examples are few."""
-    named = count_known_terms(replace(recipe, lead=len(max(train.categories, key=len))), train.categories, train.terms)
+    named = terms_in_names(recipe, train)
     listed, in_name = factors.listed, np.zeros(len(train.terms), bool)
     for terms, start, stop in zip(named.split_by_row(named.columns), listed.starts, listed.starts[1:], strict=False):
         in_name[terms] = True
         listed.values[start:stop][in_name[listed.columns[start:stop]]] *= recipe.name_boost
         in_name[terms] = False
+
+
+def _with_weighted_grams(factors: LocalFactors, recipe: Recipe, train: Collection) -> LocalFactors:
+    """A word has a dozen character n-grams, which at full weight would drown it."""
+    if not recipe.chars:
+        return factors
+    grams, weight = (train.terms.initials == GRAM_MARK) & factors.used, np.float32(recipe.char_weight)
+    listed, _ = factors.listed.weighed(np.where(grams, weight, np.float32(1)), normalise=False)
+    groups = np.where(grams, factors.groups + len(factors.absent), factors.groups)
+    return LocalFactors(groups, np.vstack([factors.absent, factors.absent * weight]), listed)
 
 
 def _pooled(local: LocalFactors, pool: str, train: Collection, terms: Longs) -> np.ndarray:

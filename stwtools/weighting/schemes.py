@@ -114,10 +114,12 @@ def nb(t: Cells, recipe: Recipe) -> Doubles:
 
 
 @CELL_SCHEMES.add(
-    "blend", "`chi2`^s × (1 + `idf`)^(1 − 2s) with s = `--supervision`; times `--name-boost` in the category's name"
+    "blend",
+    "`chi2`^s × (1 + `idf`), with s = `--supervision`; times `--name-boost` for a term of the category's name, and "
+    "`--char-weight` for a character n-gram",
 )
 def blend(t: Cells, recipe: Recipe) -> Doubles:
-    return chi2(t, recipe) ** recipe.supervision * (1 + _idf(t.n, t.a + t.b)) ** (1 - 2 * recipe.supervision)
+    return chi2(t, recipe) ** recipe.supervision * (1 + _idf(t.n, t.a + t.b))
 
 
 SELECTORS = ["own", "df", "igm", *CELL_SCHEMES]
