@@ -1,4 +1,4 @@
-"""Counted documents. The training part and the test part are separate objects, and learning only ever gets the first."""
+"""Counted documents. The training part and the test part are separate objects; learning gets only the first."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace

@@ -17,8 +17,8 @@ _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 @contextmanager
 def threads(jobs: int | None) -> Iterator[None]:
-    """Use this many threads inside the block; None means every core."""
-    token = _jobs.set(jobs)
+    """Use this many threads inside the block; None, or scikit-learn's -1, means every core."""
+    token = _jobs.set(None if jobs == -1 else jobs)
     try:
         yield
     finally:

@@ -25,10 +25,14 @@ Options = Mapping[str, object]
 MOST_CATEGORIES = 50_000
 
 
+def count_texts(texts: Sequence[str], recipe: Recipe, terms: Strings) -> Sparse:
+    return count_known_terms(defaults.for_counting(recipe), texts, terms)
+
+
 def counts_of(documents: Sequence[Document], source: str, recipe: Recipe, terms: Strings, numeric: bool) -> Sparse:
     if numeric:
         return feature_values(documents, source, terms)[1]
-    return count_known_terms(defaults.for_counting(recipe), [document.text for document in documents], terms)
+    return count_texts([document.text for document in documents], recipe, terms)
 
 
 def _is_single_label(answers: Sequence[tuple[str, ...] | None], recipe: Recipe, source: str) -> bool:

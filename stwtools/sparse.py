@@ -87,6 +87,10 @@ class Sparse:
         return self.starts, self.columns, self.values, len(self)
 
     @property
+    def arrays(self) -> tuple[Longs, Ints, Floats]:
+        return self.starts, self.columns, self.values
+
+    @property
     def lengths(self) -> Longs:
         return np.diff(self.starts)
 
@@ -94,7 +98,7 @@ class Sparse:
     def entry_rows(self) -> Longs:
         return np.repeat(np.arange(len(self)), self.lengths)
 
-    def split_by_row(self, per_entry: Sequence[Any]) -> list[Any]:
+    def split_by_row(self, per_entry: Any) -> list[Any]:
         starts = self.starts.tolist()
         return [per_entry[start:stop] for start, stop in zip(starts, starts[1:], strict=False)]
 
@@ -136,7 +140,7 @@ class Sparse:
         chosen = np.arange(len(self)) if rows is None else np.ascontiguousarray(rows, np.int64)
         kept = np.arange(self.width) if columns is None else columns
         out = Sparse.room(len(chosen), int(self.lengths[chosen].sum()) + 1, len(kept))
-        sparse.select_entries(*self.parts[:3], chosen, len(chosen), renumbering(kept, self.width), *out.parts[:3])
+        sparse.select_entries(*self.arrays, chosen, len(chosen), renumbering(kept, self.width), *out.arrays)
         return out.trimmed()
 
     def sorted_by(self, keys: Any) -> "Sparse":
@@ -155,7 +159,7 @@ class Sparse:
         assert self.width == len(right)
         most = min(int(right.lengths[self.columns].sum()), len(self) * right.width)
         out = Sparse.room(len(self), most, right.width)
-        sparse.multiply_rows(*self.parts, *right.parts[:3], presence, np.full(right.width, -1), *out.parts[:3])
+        sparse.multiply_rows(*self.parts, *right.arrays, presence, np.full(right.width, -1), *out.arrays)
         return out.trimmed()
 
     def weighed(self, factors: Floats, normalise: bool) -> tuple["Sparse", Doubles]:
@@ -182,7 +186,7 @@ class Sparse:
         """Writes each of these rows down a lane; `block_row` renumbers the columns."""
         places = np.arange(self.width, dtype=np.int32) if block_row is None else block_row
         assert len(rows) <= LANES and rows.max() < len(self) and len(places) == self.width
-        blocks.scatter_into_block(*self.parts[:3], np.ascontiguousarray(rows, np.int64), len(rows), places, block)
+        blocks.scatter_into_block(*self.arrays, np.ascontiguousarray(rows, np.int64), len(rows), places, block)
         return block
 
     @staticmethod

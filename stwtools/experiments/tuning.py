@@ -54,7 +54,8 @@ def _variations(base: Recipe) -> list[dict[str, Any]]:
         {"ngrams": 1, "lead": 0, "chars": 0, "supervision": min(0.5, base.supervision + 0.1)},
         {"chars": 0 if base.chars else for_counting(base).chars, "ngrams": base.ngrams if base.chars else 1},
         {
-            "name_boost": 1.0, "char_weight": 0.8,
+            "name_boost": 1.0,
+            "char_weight": 0.8,
             "c": 2 * c,
             "supervision": base.supervision / 2,
             "k": 60,

@@ -38,7 +38,7 @@ def parse_pairs(text: bytes | memoryview, width: int) -> Sparse:
     codes = np.frombuffer(text, np.uint8)
     rows = int(np.count_nonzero(codes == ord("\n")))
     matrix = Sparse.room(rows, len(codes) // 4 + 1, width)
-    good = read_pairs(codes, rows, width, _POWERS, *matrix.parts[:3])
+    good = read_pairs(codes, rows, width, _POWERS, *matrix.arrays)
     if good < rows:
         raise BadRow(good)
     return matrix.trimmed()

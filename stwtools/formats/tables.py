@@ -57,7 +57,7 @@ def find_header(head: list[str], reading: Reading, expected: bool) -> tuple[int,
             first = not any(sum(map(bool, cells_of(other, delimiter))) >= len(cells) for other in head[:place])
             if first and not recurs and all(len(cell.split()) <= 3 for cell in cells) and (expected or len(cells) > 1):
                 candidates.append((-len(cells), place, delimiter == "\t", delimiter))
-    return min(candidates)[1::2] if candidates else None  # type: ignore[return-value]
+    return min(candidates)[1::2] if candidates else None
 
 
 def guess_delimiter(head: list[str], reading: Reading) -> str:

@@ -26,7 +26,7 @@ def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
         span = queries.span(first, first + QUERIES_AT_ONCE)
         found = Sparse.room(len(span), len(span) * candidates, candidates)  # everything may tie
         scratch = np.zeros(candidates, np.float32), np.empty(k, np.float32)
-        find_nearest(*span.parts, *postings.parts[:3], candidates, k, *scratch, *found.parts[:3])
+        find_nearest(*span.parts, *postings.arrays, candidates, k, *scratch, *found.arrays)
         return found.trimmed()
 
     return Sparse.stack(parallel_map(for_span, range(0, max(len(queries), 1), QUERIES_AT_ONCE)))
@@ -75,7 +75,7 @@ class Neighbours:
             block, votes = self._vectors.block(categories), new_block(len(queries))
             assert block.squared_factors is not None
             vote_locally(
-                *queries.parts, *postings.parts[:3], candidates, self.k, block.squared_factors, as_block(block.scales),
+                *queries.parts, *postings.arrays, candidates, self.k, block.squared_factors, as_block(block.scales),
                 members.write_into_block(categories, new_block(candidates)),
                 new_block(candidates), new_block(self.k), np.empty(candidates, np.int32), votes,
             )  # fmt: skip

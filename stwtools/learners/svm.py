@@ -107,7 +107,7 @@ def _solve_with_virtual(
 
 
 def fit_svm(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
-    blocks, unfinished = blocks_by_size(train), []
+    blocks, unfinished = blocks_by_size(train), list[str]()
     if recipe.virtual:
         # One category at a time, so that only its own virtual examples exist as vectors.
         blocks = list(np.concatenate(blocks)[:, None])

@@ -48,7 +48,7 @@ class Head:
 def _fit_head(recipe: Recipe, table: Floats, examples: Examples) -> Head:
     instances = None
     if examples.documents is not None and recipe.representation in ("instances", "all"):
-        answers = [() if right else ("wrong",) for right in examples.right.tolist()]
+        answers: list[tuple[str, ...]] = [() if right else ("wrong",) for right in examples.right.tolist()]
         judged = replace(examples.documents.afresh(), answers=answers, categories=["wrong"], single_label=False)
         learner = plain_tfidf(judged.numeric).with_defaults(c=0.1, class_weight="balanced", seed=recipe.seed)
         instances = fit_scorer(learner, judged)

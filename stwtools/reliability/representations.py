@@ -35,7 +35,7 @@ class Posteriors:
     def fit(margins: Floats, truth: Flags, single_label: bool) -> "Posteriors":
         largest = np.argsort(-truth.sum(axis=0), kind="stable")[:LISTED_CATEGORIES].astype(np.int32)
         contenders = np.argsort(-margins, axis=1, kind="stable")[:, : 2 * RANKS]  # the rest are refused beyond doubt
-        margins, truth = (np.take_along_axis(table, contenders, axis=1) for table in (margins, truth))
+        margins, truth = np.take_along_axis(margins, contenders, 1), np.take_along_axis(truth, contenders, 1)
         if not single_label:
             slopes, intercept = fit_logistic(margins.reshape(-1, 1), truth.ravel(), ridge=0.1)
             return Posteriors(False, float(slopes[0]), intercept, largest)
@@ -65,7 +65,8 @@ def _statistics(evidence: Evidence, chances: Doubles, single_label: bool) -> lis
 
 def feature_table(representation: str, evidence: Evidence, posteriors: Posteriors) -> Floats:
     """All but the instances, whose column comes from a learner of its own."""
-    chances, columns = posteriors.of(evidence.margins), [evidence.neighbourhood]
+    chances = posteriors.of(evidence.margins)
+    columns: list[np.ndarray] = [evidence.neighbourhood]
     if representation in ("statistics", "all"):
         columns += _statistics(evidence, chances, posteriors.single_label)
     if representation in ("distribution", "all"):

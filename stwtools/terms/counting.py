@@ -61,12 +61,12 @@ def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: String
     scratch = np.empty(recipe.ngrams * int(sizes.max(initial=0)) + 3, np.int32)
     word_terms = np.full(len(stems), kernels.NOT_LOOKED_UP, np.int32)
 
-    def run(first: int, parts: Any) -> int:
+    def run(first: int) -> int:
         return kernels.count_terms(
-            first, parts[0], parts[1], parts[2], parts[3], np.empty(len(table.offsets), np.int32),
+            first, *table.parts, np.empty(len(table.offsets), np.int32),
             numbers, starts, len(counts), words.spellings.letters, words.spellings.offsets,
             stems.letters, stems.offsets, words.spaced.view(np.uint8), word_terms,
-            recipe.ngrams, recipe.lead, recipe.chars, scratch, *counts.parts[:3],
+            recipe.ngrams, recipe.lead, recipe.chars, scratch, *counts.arrays,
         )  # fmt: skip
 
     table.fill(run, len(counts))
@@ -76,7 +76,7 @@ def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: String
 def _count(recipe: Recipe, texts: Sequence[str], table: StringTable) -> Sparse:
     stems = Stems(recipe)
     counts = Sparse.stack([_count_batch(recipe, words, stems, table) for words in _word_batches(recipe, texts)])
-    return Sparse(*counts.parts[:3], len(table.strings))
+    return Sparse(*counts.arrays, len(table.strings))
 
 
 def usable_terms(recipe: Recipe, terms: Strings, document_counts: Longs) -> Flags:

@@ -92,8 +92,8 @@ class StringTable:
         offsets = self.offsets[: self.sizes[kernels.STRINGS] + 1]
         return Strings(self.letters[: offsets[-1]], offsets)
 
-    def fill(self, run: Callable[[int, Any], int], documents: int) -> None:
-        """Calls `run(first document, parts)`, with more room each time, until it has done every document."""
+    def fill(self, run: Callable[[int], int], documents: int) -> None:
+        """Calls `run(first document)`, with more room each time, until it has done every document."""
         done = 0
-        while (done := run(done, self.parts)) < documents:
+        while (done := run(done)) < documents:
             self._hold(self.strings, False, extra_letters=len(self.letters))

@@ -57,7 +57,7 @@ def _by_category(scheme: CellScheme, recipe: Recipe, train: Collection, terms: L
     def for_block(categories: Longs) -> tuple[Floats, Sparse]:
         present = counts_by_category.select(categories, terms)
         lanes, columns = present.entry_rows, terms[present.columns]
-        a_totals = np.bincount(lanes, present.values, len(categories))
+        a_totals = np.bincount(lanes, present.values, len(categories)).astype(float)
 
         def evaluate(a: np.ndarray, frequency: np.ndarray, lane: Longs) -> np.ndarray:
             b, size = frequency - a, sizes[categories][lane]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stwtools.collection import Collection
-from stwtools.errors import DataError
 from stwtools.native.declare import Floats, Indices, Ints, Longs
 from stwtools.native.lanes import LANES, as_block, new_block
 from stwtools.parallel import lazy
@@ -31,10 +30,10 @@ class Weighting:
             terms = np.flatnonzero(self.factors.used & (counts.column_counts() > 0))
         rows = counts.select(columns=terms)
         if self.tf == "log":
-            if rows.values.min(initial=1) < 1:
-                raise DataError("--tf log needs counts, but some values are below 1; use --tf raw")
-            np.log(rows.values, out=rows.values)
-            np.add(rows.values, 1, out=rows.values)
+            # Another tool's values can be below 1, where the logarithm would turn negative; they stay as they are.
+            logarithms = np.log(np.maximum(rows.values, 1))
+            np.minimum(rows.values, 1, out=rows.values)
+            np.add(rows.values, logarithms, out=rows.values)
         elif self.tf == "binary":
             rows.values.fill(1)
         if isinstance(self.factors, GlobalFactors):

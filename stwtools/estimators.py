@@ -1,0 +1,184 @@
+"""scikit-learn estimators. Their parameters are the recipe's settings, and None means the commands' default."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from stwtools.api import LABEL_LISTS, label_lists, score
+from stwtools.collection import Collection
+from stwtools.corpus import Corpus
+from stwtools.errors import DataError
+from stwtools.formats.documents import Document
+from stwtools.formats.files import PathLike, write_file
+from stwtools.formats.models import model_file, read_model
+from stwtools.model import fit
+from stwtools.native.declare import Floats
+from stwtools.parallel import threads
+from stwtools.pipeline import count_corpus, count_texts, recipe_for
+from stwtools.recipe import Recipe, names_up_to
+from stwtools.settings import Stage
+from stwtools.sparse import Sparse
+from stwtools.terms.strings import Strings
+from stwtools.weighting.vectors import Weighting
+
+
+def _keyword_init(defaults: Mapping[str, Any]) -> Callable[..., None]:
+    """An `__init__` that stores these keywords. scikit-learn learns an estimator's parameters from its signature."""
+    kinds = inspect.Parameter
+    keywords = [kinds(name, kinds.KEYWORD_ONLY, default=default) for name, default in defaults.items()]
+    signature = inspect.Signature([kinds("self", kinds.POSITIONAL_OR_KEYWORD), *keywords])
+
+    def __init__(self: Any, **given: Any) -> None:
+        signature.bind(self, **given)
+        vars(self).update(defaults, **given)
+
+    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    return __init__
+
+
+def _texts(documents: Iterable[str]) -> list[str]:
+    if isinstance(documents, str | bytes) or getattr(documents, "ndim", 1) != 1:
+        raise DataError("X must be a list, or one column, of texts")
+    texts = list(documents)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise DataError(f"X must hold texts, but row {row} is {type(text).__name__}")
+    return texts
+
+
+def _labels(y: Any, documents: int) -> list[list[Any]]:
+    if y is None:
+        raise DataError("this estimator requires y to be passed, but the target y is None")
+    lists = label_lists(y if sparse.issparse(y) or isinstance(y, list | tuple) else np.asarray(y))
+    if len(lists) != documents or not any(lists):
+        raise DataError(f"there are {documents} documents, and labels for {sum(map(bool, lists))}")
+    if any(label is None or label != label for own in lists for label in own):
+        raise DataError("y has a missing label; leave unlabelled documents out")
+    return lists
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`stwtools train` on a list of texts.
+
+    `y` is one label per text, a list of labels per text, or a 0/1 matrix; `predict` answers in the same form.
+    Every option of `train` that sets the recipe is a parameter, with `_` for `-`. `jobs` is the number of threads.
+    """
+
+    __init__ = _keyword_init(dict.fromkeys([*names_up_to(Stage.LEARNING), "jobs"]))
+    jobs: int | None
+
+    def fit(self, X: Iterable[str], y: Any) -> Self:
+        texts = _texts(X)
+        lists, options = _labels(y, len(texts)), self.get_params()
+        self.form_ = "matrix" if getattr(y, "ndim", 1) == 2 else "single"
+        if self.form_ == "matrix":
+            self.classes_ = np.arange(y.shape[1])
+        else:
+            self.classes_ = np.array(sorted({label for own in lists for label in own}))
+            self.form_ = "lists" if any(isinstance(own, LABEL_LISTS) for own in y) else "single"
+        if self.form_ == "single" and options["labels"] == "multi":
+            self.form_ = "lists"
+        rows = enumerate(zip(texts, lists, strict=True), 1)
+        corpus = Corpus([Document(str(row), text, tuple({str(n): 0 for n in own})) for row, (text, own) in rows], [])
+        with threads(options.pop("jobs")):
+            split = count_corpus(corpus, recipe_for(corpus, options))
+            self.model_ = fit(split.recipe, split.train)
+        return self
+
+    def _scores(self, X: Iterable[str]) -> Floats:
+        check_is_fitted(self)
+        with threads(self.jobs):
+            return self.model_.scorer.scores(count_texts(_texts(X), self.model_.recipe, self.model_.terms))
+
+    def _by_class(self, table: np.ndarray, missing: Any) -> np.ndarray:
+        """The model orders its categories by name, and knows none that is without examples."""
+        column_of = {name: column for column, name in enumerate(self.model_.categories)}
+        padded = np.column_stack([table, np.full(len(table), missing, table.dtype)])
+        return padded[:, [column_of.get(str(label), -1) for label in self.classes_.tolist()]]
+
+    def decision_function(self, X: Iterable[str]) -> np.ndarray:
+        """Scores less their cuts, in the order of `classes_`; one column for two single-label classes."""
+        scores = self._scores(X)
+        margins = self._by_class(self.model_.rule.margins(scores), -1e30)
+        return margins[:, 1] - margins[:, 0] if self.form_ == "single" and len(self.classes_) == 2 else margins
+
+    def predict(self, X: Iterable[str]) -> Any:
+        scores = self._scores(X)
+        assigned = self._by_class(self.model_.rule.assign(scores), False)
+        if self.form_ == "lists":
+            return [self.classes_[row].tolist() for row in assigned]
+        return assigned.astype(int) if self.form_ == "matrix" else self.classes_[assigned.argmax(axis=1)]
+
+    def score(self, X: Iterable[str], y: Any) -> float:
+        """Micro-F1, which on single-label data is the accuracy."""
+        return score(y, self.predict(X))["micro"]["f1"]
+
+    def save(self, path: PathLike) -> None:
+        """Writes a model for `stwtools predict`."""
+        check_is_fitted(self)
+        write_file(path, model_file(self.model_))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """From a model that `save` or `train --save` wrote. Its labels are strings."""
+        model = read_model(path)
+        if model.judge or model.numeric:
+            raise DataError(f"{path} is a meta or SVMlight model; apply it with 'stwtools predict'")
+        given = model.recipe.given & set(names_up_to(Stage.LEARNING))
+        loaded = cls(**{name: getattr(model.recipe, name) for name in given})
+        loaded.model_, loaded.classes_ = model, np.array(model.categories)
+        loaded.form_ = "single" if model.single_label else "lists"
+        return loaded
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array, tags.classifier_tags.multi_label = True, False, True
+        return tags
+
+
+class SupervisedWeighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Term counts to weighted vectors under the global policy, in the place of `TfidfTransformer`.
+
+    A term that selection drops keeps its column, as zeros. `factors_` holds each term's factor.
+    """
+
+    __init__ = _keyword_init(
+        {"scheme": "gr"} | dict.fromkeys(["supervision", "pool", "select", "reduce", "keep", "tf", "norm"])
+    )
+
+    def _counts(self, X: Any, reset: bool) -> Sparse:
+        checked = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=reset)
+        check_non_negative(checked, type(self).__name__)
+        matrix = sparse.csr_array(checked, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32)
+        return Sparse(*parts, matrix.shape[1])
+
+    def fit(self, X: Any, y: Any) -> Self:
+        counts = self._counts(X, reset=True)
+        answers = [tuple({str(label): 0 for label in own}) for own in _labels(y, len(counts))]
+        terms = Strings.of(f"{column:010}" for column in range(counts.width))  # so that ties go to the first column
+        train = Collection([""] * len(counts), answers, counts, terms, sorted(set().union(*answers)), False, True)
+        recipe = replace(Recipe(), policy="global").with_options(self.get_params())
+        self.weighting_ = Weighting.fit(recipe, train)
+        self.factors_ = self.weighting_.factors.values  # type: ignore[union-attr]
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        vectors = self.weighting_.vectors(self._counts(X, reset=False))
+        rows = vectors.over_all_terms(vectors.rows)
+        matrix = sparse.csr_matrix((rows.values.astype(float), rows.columns, rows.starts), (len(rows), rows.width))
+        return matrix if sparse.issparse(X) else matrix.toarray()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = tags.target_tags.required = True
+        return tags

@@ -1,0 +1,70 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MultiLabelBinarizer, normalize
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import prf, run
+
+from stwtools import DataError, SettingError, SupervisedWeighting, TextClassifier, load_split, score
+
+
+@parametrize_with_checks([SupervisedWeighting()])
+def test_the_transformer_is_a_proper_estimator(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("options", [{}, {"preset": "debole", "learner": "knn", "k": 5}, {"deletions": 1}])
+def test_the_classifier_decides_as_the_command_does(table, options):
+    train, test = load_split(table)
+    classifier = TextClassifier(**options).fit(train.texts, train.labels)
+    results = run("train", table, *(f"--{name}={value}" for name, value in options.items())).stdout
+    assert score(test.labels, classifier.predict(test.texts)) == prf(results, "-Odetail")
+    classifier.save("model")
+    assert results in run("predict", "model", table).stdout
+    for copy in (pickle.loads(pickle.dumps(classifier)), TextClassifier.load("model")):
+        assert np.array_equal(copy.decision_function(test.texts), classifier.decision_function(test.texts))
+
+
+def test_labels_come_back_in_their_own_form(table, single_table):
+    train, test = load_split(table)
+    binariser = MultiLabelBinarizer().fit(train.labels)
+    lists = TextClassifier().fit(train.texts, train.labels).predict(test.texts)
+    matrix = TextClassifier(name_boost=1).fit(train.texts, binariser.transform(train.labels)).predict(test.texts)
+    assert (matrix == binariser.transform(lists)).mean() > 0.97
+    train, test = load_split(single_table)
+    numbers = [10 if label == "earn" else 2 for label in train.labels]
+    classifier = TextClassifier().fit(train.texts, numbers)
+    assert ((classifier.decision_function(test.texts) > 0) == (classifier.predict(test.texts) == 10)).all()
+    assert classifier.score(test.texts, [10 if label == "earn" else 2 for label in test.labels]) > 0.85
+
+
+def test_grid_search_clone_and_pipeline(single_table):
+    train, test = load_split(single_table)
+    search = GridSearchCV(make_pipeline(TextClassifier()), {"textclassifier__keep": np.array([1, 500])}, cv=3)
+    assert search.fit(train.texts, train.labels).best_params_ == {"textclassifier__keep": 500}
+    assert clone(TextClassifier(scheme="gr")).get_params()["scheme"] == "gr"
+    pipeline = make_pipeline(CountVectorizer(), SupervisedWeighting(scheme="rf"), LinearSVC())
+    assert pickle.loads(pickle.dumps(pipeline.fit(train.texts, train.labels))).score(test.texts, test.labels) > 0.7
+
+
+def test_the_transformer_gives_the_formula():
+    counts = np.array([[2, 0, 1], [1, 1, 0], [0, 3, 1], [0, 0, 1]])
+    weighted = SupervisedWeighting(scheme="idf", tf="raw").fit_transform(counts, [0, 0, 1, 1])
+    assert weighted == pytest.approx(normalize(counts * np.log(4 / np.array([2, 2, 3]))), abs=1e-6)
+
+
+def test_wrong_calls():
+    with pytest.raises(TypeError):
+        TextClassifier(colour="red")
+    with pytest.raises(SettingError, match="--scheme"):
+        TextClassifier(scheme="nope").fit(["a", "b"], [0, 1])
+    with pytest.raises(DataError, match="row 1"):
+        TextClassifier().fit(["a", float("nan")], [0, 1])
+    with pytest.raises(SettingError, match="colour"):
+        load_split("any.csv", colour="red")

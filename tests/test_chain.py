@@ -1,0 +1,96 @@
+"""What the stages promise together: equal results by every route, no leaks, and settings that stay fixed."""
+
+import gzip
+import os
+import random
+from pathlib import Path
+
+import pytest
+from support import outputs_of, prf, refusal, run, shell, write
+
+ROUTES = [
+    ("", "", ""),
+    ("--preset tfidf", "", "--c 3"),
+    ("--preset debole --policy local --reduce 0.5", "", "--learner knn"),
+    ("--scheme idf --select ig --keep 200 --policy global", "", "--learner nb --folds 3"),
+    ("--preset sassano --sample 100 --seed 4", "--deletions 1 --additions 3", ""),
+    ("--scheme bns", "--rate 0.2", "--folds 2"),
+    ("--auto", "", ""),
+]
+
+
+@pytest.mark.parametrize(("weight", "augment", "train"), ROUTES)
+def test_the_pipe_and_the_single_command_give_the_same_bytes(sample, weight, augment, train):
+    middle = f"| stwtools augment-vsv {augment}" if augment else ""
+    piped = shell(f"stwtools extract {sample} | stwtools weight {weight} {middle} | stwtools train {train} -j 3")
+    alone = run("train", sample, *f"{weight} {augment} {train} -j 1".split(), env=os.environ | {"PYTHONHASHSEED": "7"})
+    assert piped.stdout == alone.stdout and prf(alone.stdout)["micro"]["f1"] > 0.2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train",
+        "train --auto",
+        "train --preset debole --policy local --reduce 0.9 --learner knn",
+        "train --preset sassano --deletions 1 --threshold scut",
+        "meta --target 0.5",
+    ],
+)
+def test_test_labels_and_other_test_documents_change_no_output(table, command):
+    rows = [line.split("\t") for line in table.read_text().splitlines()]
+    tested = [row for row in rows if row[1] == "test"]
+    for number, row in enumerate(tested):
+        row[2] = random.Random(number).choice(["earn", "new", "", "ship,coffee"])
+        row[3] = row[3] if number % 2 else "coffee wheat novelty " * 300
+    write("changed.tsv", "".join("\t".join(row) + "\n" for row in rows if row is not tested[-2]))
+    before, after = (run(*command.split(), own).stdout for own in (table, "changed.tsv"))
+    assert outputs_of(before)[1:-2:2] == outputs_of(after)[1:-1:2] and any(outputs_of(before))
+
+
+@pytest.mark.parametrize("options", ["--scheme chi2 --keep 20", "--deletions 2 --scheme gr", "--auto"])
+def test_folds_find_no_signal_in_noise(options):
+    chance = random.Random(0)
+    lines = [f"{chance.choice('ab')}\t{' '.join(f'w{chance.randrange(3000)}' for _ in range(40))}\n" for _ in range(200)]
+    results = run("train", write("noise.tsv", "".join(lines * 2)), "--folds", 4, *options.split()).stdout
+    assert 0.35 < prf(results)["exact_match"] < 0.62
+
+
+def test_applied_settings_are_fixed_and_others_are_not(table):
+    vectors = run("weight", table, "--preset", "debole", "--scheme", "chi2").stdout
+    for options in (["--scheme", "idf"], ["--preset", "tfidf"], ["--sample", 5], ["--split", "r8"]):
+        assert "standard input" in refusal("train", *options, stdin=vectors, status=2)
+    repeated = run("train", "--scheme", "chi2", "--preset", "debole", stdin=vectors).stdout
+    assert repeated == run("train", stdin=vectors).stdout != run("train", "--c", 9, "--seed", 2, stdin=vectors).stdout
+    assert "fixed already" in run("train", "--auto", stdin=vectors).stderr
+
+
+def test_holdout_takes_the_last_rows_by_every_route(table):
+    write("all.tsv", "".join(line.split("\t", 2)[2] for line in table.read_text().splitlines(keepends=True)))
+    results = run("train", "all.tsv", "--holdout", 0.25).stdout
+    assert results.startswith("301 : ") and len(results.splitlines()) == 100
+    assert results == run("train", "--holdout", 0.25, stdin=run("weight", "all.tsv").stdout).stdout
+    assert "--folds" in refusal("train", "all.tsv", status=2)
+    assert "already" in refusal("train", table, "--holdout", 0.2, status=2)
+
+
+def test_gzip_by_name_has_no_timestamp(table):
+    run("weight", table, "-o", "v.gz")
+    packed = Path("v.gz").read_bytes()
+    assert packed[4:8] == bytes(4) and gzip.decompress(packed).decode() == run("weight", table).stdout
+    assert run("train", "v.gz").stdout == run("train", table).stdout
+
+
+def test_auto_says_what_it_chose_and_respects_options_and_budget(table):
+    said = run("train", table, "--auto", "--c", 0.3, "--optimize", "macro").stderr
+    shares = [line for line in said.splitlines() if "share" in line]
+    assert "cross-validated estimate" in said and shares and all("--c 0.3 " in line for line in shares)
+    hurried = run("train", table, "--auto", "--budget", 1e-6)
+    assert "--budget" in hurried.stderr and hurried.stdout == run("train", table).stdout
+
+
+@pytest.mark.parametrize(
+    "options", ["--c 0", "--c nan", "--ngrams 1.5", "--scheme nope", "--reduce 0.5 --keep 9", "--encoding nope", "a b"]
+)
+def test_a_wrong_call_exits_with_2(table, options):
+    assert refusal("train", table, *options.split(), status=2)

@@ -1,0 +1,122 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+from support import counted, outputs_of, prf, random_corpus, refusal, run, tsv, write
+
+from stwtools.reliability.curves import Curve
+from stwtools.reliability.meta import fit_meta, judge_documents, set_aside
+from stwtools.reliability.target import _binomial_tail, candidate_cuts, loosest_cut
+
+
+@pytest.mark.parametrize("representation", ["instances", "distribution", "statistics", "neighbours", "all"])
+@pytest.mark.parametrize("scope", ["global", "local"])
+def test_every_representation_tells_right_from_wrong(representation, scope):
+    options = {"preset": "tfidf", "representation": representation, "scope": scope}
+    split = counted(random_corpus(1, 1500, single=True, words=15), **options)
+    model, _ = fit_meta(split.recipe, split.train)
+    verdicts = judge_documents(model, split.test)
+    assert roc_auc_score(verdicts.right, verdicts.reliability) > (0.6 if representation == "instances" else 0.75)
+    assert verdicts.reliability.mean() == pytest.approx(verdicts.right.mean(), abs=0.05)
+    assert (len(model.judge.heads) > 1) == (scope == "local")
+    assert model.judge.head_of_class[-1] == 0, "a class without examples falls back to the global one"
+
+
+@pytest.mark.parametrize("learner", ["svm", "knn", "rocchio", "nb"])
+def test_the_queue_matches_the_results_and_the_base_classifier(table, learner):
+    done = run("meta", table, "--learner", learner, "--decisions", "queue.tsv")
+    queue, base = tsv("queue.tsv"), outputs_of(run("train", table, "--learner", learner).stdout)
+    assert list(queue[0]) == ["id", "reliability", "verdict", "output", "answer"]
+    for row, output, own in zip(queue, outputs_of(done.stdout), base, strict=True):
+        assert row["output"] == ",".join(re.findall(r"(\S+):", own))
+        assert (row["verdict"], output) == (("accept", own) if float(row["reliability"]) >= 0.5 else ("reject", ""))
+    right = [set(row["output"].split(",")) == set(row["answer"].split(",")) for row in queue]
+    assert f"{roc_auc_score(right, [float(row['reliability']) for row in queue]):.4f}" in done.stderr
+
+
+def test_drop_rejected_scores_the_accepted_alone_and_the_plot_is_drawn(table):
+    done = run("meta", table, "--target", 0.6, "--drop-rejected", "--plot", "curves.png")
+    found = prf(done.stdout)
+    assert f"({found['documents']} of 102" in done.stderr and f"accuracy {100 * found['exact_match']:.2f}%" in done.stderr
+    assert Path("curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_impossible_target_names_the_best_and_writes_nothing(table):
+    message = refusal("meta", table, "--target", 0.999, "-o", "out", "--save", "model", "--decisions", "queue")
+    assert not list(Path().iterdir())
+    best = float(re.search(r"can be met is ([\d.]+\d)", message)[1])
+    run("meta", table, "--target", best)
+    refusal("meta", table, "--target", best + 0.002)
+
+
+@pytest.mark.parametrize("options", [[], ["--target", 0.5]])
+def test_one_input_gets_out_of_fold_estimates(table, options):
+    write("all.tsv", "".join(line.split("\t", 2)[2] for line in table.read_text().splitlines(keepends=True)))
+    done = run("meta", "all.tsv", *options)
+    assert "out-of-fold" in done.stderr and 0.5 < prf(done.stdout)["exact_match"] < 0.95
+    assert [line.split()[0] for line in done.stdout.splitlines()] == [str(row) for row in range(1, 401)]
+
+
+def test_calibration_documents_stay_out_of_all_learning():
+    corpus = random_corpus(2, 400, single=True)
+    corpus.train.extend(corpus.train[:100])
+    split = counted(corpus, target=0.5, learner="knn")
+    learning, aside = set_aside(split.train.twins, 0.25, 0)
+    assert not {corpus.train[row].text for row in learning} & {corpus.train[row].text for row in aside}
+    model, _ = fit_meta(split.recipe, split.train)
+    assert len(model.scorer.counts) == len(model.judge.witness.labels) == len(learning)
+
+
+@pytest.mark.parametrize("accuracy", [lambda r: 0.8 + 0.2 * r, lambda r: 0.899 + 0 * r, lambda r: 0.9 + 0.05 * np.sin(9 * r)])
+def test_the_target_is_missed_no_more_often_than_allowed(accuracy):
+    random, trials, misses, coverages = np.random.default_rng(0), 300, 0, []
+    for _ in range(trials):
+        reliability = random.random(800)
+        right = random.random(800) < accuracy(reliability)
+        cut = loosest_cut(candidate_cuts(random.random(500)), reliability, right, target=0.9, confidence=0.8)
+        misses += cut is not None and accuracy(np.linspace(cut, 1, 1000)).mean() < 0.9
+        coverages.append(0 if cut is None else 1 - cut)
+    assert misses / trials <= 0.2
+    assert accuracy(1.0) < 1 or np.mean(coverages) > 0.7, "the bound is not so strict as to be useless"
+
+
+@given(st.integers(0, 3000), st.floats(0, 1), st.floats(0.001, 0.999))
+def test_the_binomial_tail(trials, share, rate):
+    errors = int(trials * share)
+    assert _binomial_tail(errors, trials, rate) == pytest.approx(stats.binom.cdf(errors, trials, rate), abs=1e-9)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=2).filter(lambda rows: len({r for _, r in rows}) > 1))
+def test_curves_match_their_definitions(rows):
+    scores, right = map(np.array, zip(*rows, strict=True))
+    curve = Curve.of(scores, right)
+    assert curve.auroc == pytest.approx(roc_auc_score(right, scores))
+    assert curve.risk_area == pytest.approx(np.mean([1 - right[scores >= score].mean() for score in scores]))
+
+
+def outside_results(name, seed, documents):
+    random = np.random.default_rng(seed)
+    chances = random.uniform(0.6, 1, documents) ** 0.5
+    rows = enumerate(zip(chances, random.choice(list("abc"), documents), random.random(documents), strict=True))
+    return write(name, "".join(f"{n} : {c}:{p:.4f} : {c if draw < p else 'z'}\n" for n, (p, c, draw) in rows))
+
+
+def test_an_outside_classifier_from_its_results_alone():
+    dev, test = outside_results("dev", 0, 6000), outside_results("test", 1, 4000)
+    found = prf(run("meta", "--calibration", dev, test, "--target", 0.93, "--drop-rejected").stdout)
+    assert found["exact_match"] >= 0.93 and 800 < found["documents"] < 3500
+    assert "needs the documents" in refusal("meta", "--calibration", dev, test, "--representation", "instances", status=2)
+    assert "--learner" in refusal("meta", "--calibration", dev, test, "--learner", "nb", status=2)
+
+
+def test_an_outside_classifier_with_score_tables(table):
+    run("train", table, "--folds", 5, "--scores", "dev.tsv", "-o", "dev")
+    run("train", table, "--scores", "test.tsv", "-o", "test")
+    call = ["meta", "--calibration", "dev", "test", "--calibration-scores", "dev.tsv", "--test-scores"]
+    assert float(re.search(r"meta-classifier +([\d.]+)", run(*call, "test.tsv").stderr)[1]) > 0.75
+    assert "no scores for" in refusal(*call, "dev.tsv")

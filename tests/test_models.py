@@ -1,0 +1,115 @@
+import contextlib
+import csv
+import io
+import json
+import zlib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, outputs_of, refusal, run, tsv, write
+
+from stwtools.errors import DataError
+from stwtools.formats.documents import Reading
+from stwtools.formats.models import read_model
+from stwtools.pipeline import load
+
+STORED = ROOT / "tests" / "stored" / "version1"
+TICKETS = "text,label\ncard was lost,card\nstolen card,card\nwhat is the fee,fees\nhigh fee charged,fees\n"
+
+
+def only_test_part(table):
+    lines = table.read_text().splitlines(keepends=True)
+    return write("test.tsv", "".join(line for line in lines if line.split("\t")[1] != "train"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train",
+        "train --auto",
+        "train --preset sassano --deletions 1",
+        "train --learner knn",
+        "train --learner knn --policy global --threshold pcut",
+        "train --learner rocchio --reduce 0.8 --stopwords stop.txt",
+        "train --learner nb --threshold rcut",
+        "meta --scope local",
+        "meta --target 0.6 --auto",
+    ],
+)
+def test_predict_gives_what_training_gave(table, command):
+    write("stop.txt", "the said\n")
+    results = run(*command.split(), table, "--save", "model").stdout
+    Path("stop.txt").unlink()
+    assert run("predict", "model", only_test_part(table)).stdout == results
+    records = [json.loads(line) for line in run("predict", "model", "test.tsv", "--explain").stdout.splitlines()]
+    coffee = [record["explanation"]["coffee"] for record in records if "coffee" in record["categories"]]
+    assert all(list(record["explanation"]) == record["categories"] for record in records)
+    assert "sassano" in command or any(part["term"].endswith("coffe") for own in coffee for part in own)
+
+
+def test_a_document_gets_the_same_verdict_alone_as_in_a_long_stream(table):
+    run("meta", table, "--auto", "--save", "model", "--inner-folds", 2)
+    texts = [row["text"] for row in tsv(table)[-3:]]
+    stream = run("predict", "model", "--format", "jsonl", stdin="\n".join([*texts, *["oil"] * 10_000, *texts])).stdout
+    records = [json.loads(line) | {"id": 0} for line in stream.splitlines()]
+    alone = json.loads(run("predict", "model", "--format", "jsonl", stdin=texts[1]).stdout) | {"id": 0}
+    assert records[:3] == records[-3:] and records[1] == alone and {"reliability", "verdict"} <= set(alone)
+
+
+def test_plain_text_keeps_its_first_word_and_its_blank_lines():
+    run("train", write("tickets.csv", TICKETS), "--save", "model")
+    results = run("predict", "model", stdin="card\n\nfee, please\n").stdout
+    assert [output[:4] for output in outputs_of(results)[::2]] == ["card", "fees"] and results.count(" : \n") == 3
+    assert run("predict", "model", stdin="card stolen\nfees fee\n" * 3).stdout.endswith(" : fees\n")
+
+
+def test_csv_keeps_the_columns(table):
+    run("meta", table, "--save", "model")
+    write("new.csv", 'Ref;Text;Note\n7;"wheat; grain\nharvest";=cmd()\n')
+    header, row = csv.reader(io.StringIO(run("predict", "model", "new.csv", "--format", "csv", "--explain").stdout))
+    assert header == ["Ref", "Text", "Note", "category", "score", "reliability", "verdict", "explanation"]
+    assert row[:3] == ["7", "wheat; grain\nharvest", "'=cmd()"] and "wheat" in row[3] and "wheat" in row[7]
+
+
+def test_svmlight_models():
+    results = run("train", write("a", "1 0:1 2:.5\n-1 0:-2 7:1\n"), write("b", "1 2:5\n-1 7:3 8:1\n"), "--save", "m").stdout
+    assert run("predict", "m", "b").stdout == results and results.startswith("1 : 1:")
+
+
+def test_damaged_and_newer_models_are_refused():
+    run("train", write("tickets.csv", TICKETS), "--save", "model")
+    text = Path("model").read_text()
+    for damaged, cause in [
+        (text[: len(text) // 2], "cut off"),
+        (text.replace("card", "cart", 1), "damaged"),
+        (text.replace("stwtools-model 1", "stwtools-model 2"), "newer"),
+        ("", "empty"),
+    ]:
+        assert cause in refusal("predict", write("other", damaged), "tickets.csv")
+    assert run("predict", write("windows", text.replace("\n", "\r\n")), "tickets.csv").stdout
+
+
+@given(st.sampled_from(["meta.model", "virtual.vectors"]), st.floats(0, 1), st.sampled_from(list("9-x\n\t @")))
+def test_a_changed_byte_under_a_good_checksum_is_read_or_refused(name, place, letter):
+    body = bytearray((STORED / name).read_bytes()[:-13])
+    body[int(place**3 * (len(body) - 2))] = ord(letter)
+    write("changed", bytes(body) + b"end %08x\n" % zlib.crc32(body))
+    with contextlib.suppress(DataError):
+        assert read_model("changed") if name.endswith("model") else load(["changed"], Reading(), {})
+
+
+def numbers_and_words(results):
+    tokens = results.replace(":", " ").split()
+    return [pytest.approx(float(token), abs=0.05) if "." in token else token for token in tokens]
+
+
+@pytest.mark.parametrize("path", sorted([*STORED.glob("*.model"), *STORED.glob("*.vectors")]), ids=lambda path: path.name)
+def test_stored_files_keep_opening(path):
+    expected = path.with_suffix(".expected").read_text()
+    if path.suffix == ".model":
+        assert run("predict", path, STORED / "documents.tsv", "--format", "jsonl").stdout == expected
+    else:
+        found = run("train", path, "--tolerance", 0.001).stdout.replace(":", " ").split()
+        assert [float(token) if "." in token else token for token in found] == numbers_and_words(expected)

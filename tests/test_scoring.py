@@ -1,0 +1,118 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+from sklearn.preprocessing import MultiLabelBinarizer
+from support import prf, refusal, run, write
+
+from stwtools.errors import DataError
+from stwtools.evaluation.measures import Conventions, evaluate
+from stwtools.formats.categories import category_lines, read_categories
+from stwtools.formats.results import Results, read_results, result_lines
+
+label_sets = st.lists(st.sampled_from("abcde"), unique=True, max_size=4).map(tuple)
+names = st.text(st.sampled_from(list("ab1:;,. %\t=é")), min_size=1, max_size=6)
+
+
+def read(text, **options):
+    return read_results(write("results.txt", text), **options)
+
+
+def triple(scores):
+    return [scores["precision"], scores["recall"], scores["f1"]]
+
+
+def test_the_worked_example():
+    found = prf("Doc_1 : cat:8 dog:4 : cat duck\nDoc_2 : goat dog : cat\n")
+    assert triple(found["micro"]) == pytest.approx([1 / 4, 1 / 3, 2 / 7])
+    assert triple(found["macro"]) == pytest.approx([1 / 4, 1 / 8, 1 / 6])
+    assert triple(found["document"]) == pytest.approx([1 / 4] * 3)
+
+
+@given(st.lists(st.tuples(label_sets, label_sets), min_size=1, max_size=30))
+def test_agrees_with_scikit_learn(rows):
+    outputs, answers = zip(*rows, strict=True)
+    found = evaluate(Results(["d"] * len(rows), outputs, answers), Conventions(list("abcde"), empty=0))
+    binarise = MultiLabelBinarizer(classes=list("abcde")).fit_transform
+    truth, given_ = binarise(answers), binarise(outputs)
+    for ours, theirs in [("micro", "micro"), ("macro", "macro"), ("document", "samples")]:
+        expected = precision_recall_fscore_support(truth, given_, average=theirs, zero_division=0)[:3]
+        assert triple(found[ours]) == pytest.approx(expected)
+    assert found["exact_match"] == pytest.approx(accuracy_score(truth, given_))
+
+
+def test_macro_f1_is_the_mean_of_the_categories():
+    found = prf("1 : a : a\n2 : b : a\n3 : b : a\n4 : b : b\n")
+    assert found["macro"]["f1"] == pytest.approx(0.5) and found["f1_of_macro_averages"] == pytest.approx(2 / 3)
+
+
+def test_a_category_unknown_to_training_is_a_miss():
+    assert prf("1 : a : a\n2 : a : a z\n")["micro"]["f1"] == pytest.approx(0.8)
+
+
+def test_the_empty_convention_is_an_option_and_in_the_signature():
+    write("list", "a\t3\nunused\t1\n")
+    one, zero = (prf("1 : a : a\n", "--categories", "list", "--empty", empty) for empty in (1, 0))
+    assert (one["macro"]["f1"], zero["macro"]["f1"]) == (1, 0.5) and one["signature"] != zero["signature"]
+
+
+def test_switches_follow_perl():
+    text = "1 : big : big\n2 : big : big\n3 : : small\n"
+    assert list(prf(text, "-Odetail", "-OCats")["per_category"]) == ["big"]
+    assert prf(text, "-OCats=1")["micro"]["f1"] == 1 and prf(text, "-OCats=1", "-OSort=0")["micro"]["f1"] == 0
+    assert "per_category" not in prf(text, "-Odetail=0") and "per_category" in prf(text, "--detail", "--cats", "1")
+    assert "micro" in run("prf", "-OSort", write("file", text)).stdout
+    assert "-Odetial" in refusal("prf", "-Odetial", "file", status=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "answer"),
+    [
+        ("d1 :  : a", (), ("a",)),
+        ("d2 : a : ", ("a",), ()),
+        ("d3 : a :", ("a",), ()),
+        ("d4 : : a", (), ("a",)),
+        ("d1 : LOC:city:0.9 : LOC:city", ("LOC:city",), ("LOC:city",)),
+        ("d1 : 16:9 : 16:9", ("16:9",), ("16:9",)),
+        ("d1 : v:1.5 : v:1.5", ("v:1.5",), ("v:1.5",)),
+        ("d1\t:\ta;-3 b:1e-5 c:0,5 a\t:\tb\r\n\r\n", ("a", "b", "c"), ("b",)),
+        ("\ufeffd1 : a\tb : a b", ("a", "b"), ("a", "b")),
+    ],
+)
+def test_result_lines(line, output, answer):
+    found = read(line)
+    assert (found.outputs, found.answers) == ([output], [answer]) and found.ids[0][0] == "d"
+
+
+@pytest.mark.parametrize("line", ["d1 : New York\tBoston : New York", "d1 : New York:0.9 : New York"])
+def test_names_with_spaces_are_never_split_in_silence(line):
+    with pytest.raises(DataError, match="line 1.*--sep tab"):
+        read(line)
+    assert read(line, sep="tab").outputs[0][0] == "New York"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a : x : x\n\nb : x\n", "line 3"), ("a : x : x\na : y : y\n", "line 2"), ("\n", "empty"), ("a : x, y : x", "--sep")],
+)
+def test_bad_result_files(text, cause):
+    assert cause in refusal("prf", stdin=text)
+
+
+@given(st.dictionaries(names, st.lists(names, unique=True, max_size=3).map(tuple), min_size=1, max_size=4))
+def test_any_name_survives_result_and_category_files(rows):
+    ids, lists = list(rows), list(rows.values())
+    found = read("".join(result_lines(Results(ids, lists[::-1], lists))))
+    assert (found.ids, found.outputs, found.answers) == (ids, lists[::-1], lists)
+    assert read_categories(write("cats", "".join(category_lines(rows.items())))) == rows
+
+
+@given(st.text(st.sampled_from(list("a1 :;,.%\t\n\r")), max_size=40))
+def test_any_text_is_read_or_refused(text):
+    with contextlib.suppress(DataError):
+        found = read(text, scores=True)
+        assert len(found.ids) == len(found.outputs) == sum(bool(line.strip()) for line in text.splitlines())
+    with contextlib.suppress(DataError):
+        assert read_categories("results.txt")

@@ -1,0 +1,101 @@
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import write
+
+from stwtools.formats.pairs import BadRow, pair_lines, parse_pairs
+from stwtools.recipe import Recipe
+from stwtools.sparse import Sparse
+from stwtools.terms.counting import count_known_terms, learn_terms
+
+
+def recipe_of(**options):
+    return Recipe().with_options({"ngrams": 1, "lead": 0, "min_phrase_df": 1, "stem": "none"} | options)
+
+
+def bags(terms, counts):
+    return [dict(row) for row in counts.split_by_row([*zip(np.array(terms.names)[counts.columns], counts.values, strict=True)])]
+
+
+def terms_of(text, **options):
+    return learn_terms(recipe_of(**options), [text])[0].names
+
+
+def obvious_counts(text, ngrams, lead, chars):
+    words, counts = re.findall("[a-z0-9]+", text.lower()), Counter()
+    for size in range(1, ngrams + 1):
+        for start in range(len(words) - size + 1):
+            phrase = " ".join(words[start : start + size])
+            counts.update([phrase] + ["^" + phrase] * (start + size <= lead))
+    for word in (f"<{word}>" for word in words):
+        counts.update("#" + word[at : at + n] for n in range(3, chars + 1) for at in range(len(word) - n + 1))
+    return dict(counts)
+
+
+@given(
+    st.lists(st.text("abC1 ,\n", max_size=30), min_size=1, max_size=5),
+    st.integers(1, 3),
+    st.integers(0, 3),
+    st.sampled_from([0, 3, 5]),
+)
+def test_counts_match_an_obvious_version(texts, ngrams, lead, chars):
+    recipe = recipe_of(ngrams=ngrams, lead=lead, chars=chars)
+    terms, counts = learn_terms(recipe, texts)
+    assert bags(terms, counts) == [obvious_counts(text, ngrams, lead, chars) for text in texts]
+    assert bags(terms, count_known_terms(recipe, texts, terms)) == bags(terms, counts)
+
+
+def test_the_tables_grow_and_batches_join():
+    texts = [" ".join(f"w{n * 500 + m}" for m in range(700)) for n in range(300)] + ["x" * 700_000]
+    assert bags(*learn_terms(recipe_of(ngrams=2), texts)) == [obvious_counts(text, 2, 0, 0) for text in texts]
+
+
+@pytest.mark.parametrize("stop_list", ["english", "mine.txt"])
+def test_stop_words_go_before_stemming(stop_list):
+    write("mine.txt", "# function words\nBecause\r\nit, was very\nthey\ndidn't\n")
+    found = terms_of("because it was very cheap they didn’t sell", stopwords=stop_list, stem="porter")
+    assert found == ["cheap", "sell"]
+
+
+def test_any_script():
+    assert terms_of(unicodedata.normalize("NFD", "Café ÉTÉ")) == ["café", "été"]
+    assert terms_of("Привет, мир! हिन्दी") == ["привет", "мир", "हिन्दी"]
+    assert terms_of("網頁設，Flash動", ngrams=2) == ["網", "網頁", "頁", "頁設", "設", "flash", "動"]
+
+
+def test_stems_numbers_and_possessives():
+    assert terms_of("s firm's firms 3m", stem="porter", numbers="drop") == ["s", "firm", "m"]
+    assert terms_of("Häuser Haus", stem="german") == ["haus"]
+
+
+def test_rare_terms_are_dropped_by_kind():
+    recipe = recipe_of(ngrams=2, min_phrase_df=2)
+    assert learn_terms(recipe, ["a b c", "a b"])[0].names == ["a", "a b", "b", "c"]
+
+
+@given(st.lists(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=3, max_size=3), min_size=1))
+def test_every_float32_survives_as_text(rows):
+    matrix = Sparse.of_dense(np.array(rows, np.float32))
+    text = b"".join(pair_lines(matrix))
+    assert parse_pairs(text, 3).dense().tolist() == rows
+    assert [np.float32(pair.split(b":")[1]) for pair in text.split()] == matrix.values.tolist()
+
+
+@given(st.text("019:.e+- x", max_size=12))
+def test_the_pair_parser_agrees_with_python(line):
+    try:
+        expected = [(int(index), float(value)) for index, value in (pair.split(":") for pair in line.split())]
+        valid = all(pair[0].isdigit() for pair in line.split()) and all(i < 50 and abs(v) < 3e38 for i, v in expected)
+    except ValueError:
+        valid = False
+    if valid:
+        found = parse_pairs(line.encode() + b"\n", 50)
+        assert [*zip(found.columns, found.values, strict=True)] == [(i, np.float32(v)) for i, v in expected]
+    else:
+        with pytest.raises(BadRow):
+            parse_pairs(line.encode() + b"\n", 50)
