@@ -11,7 +11,7 @@ from stwtools.corpus import Corpus, held_out_count, read_corpus, refuse_second_t
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.documents import Document, Reading
 from stwtools.formats.files import decoding, display_name, open_bytes
-from stwtools.formats.sections import kind_of
+from stwtools.formats.files import is_container
 from stwtools.formats.sources import open_source
 from stwtools.formats.svmlight import feature_values
 from stwtools.formats.trees import is_tree
@@ -111,7 +111,7 @@ def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: flo
     if not is_tree(inputs[0]):
         source, stream = display_name(inputs[0]), open_bytes(inputs[0])
         with decoding(source):
-            data = stream.read() if kind_of(stream.peek(64)) else None  # type: ignore[attr-defined]
+            data = stream.read() if is_container(stream.peek(64)) else None  # type: ignore[attr-defined]
         if data is not None:
             stream.close()
             if len(inputs) > 1 or reading != Reading():

@@ -18,5 +18,6 @@ _TFIDF: dict[str, Any] = {
 PRESETS: dict[str, dict[str, Any]] = {
     "tfidf": _TFIDF,
     "debole": _TFIDF | {"stem": "porter", "numbers": "drop", "scheme": "gr", "loss": "hinge"},
-    "sassano": _TFIDF | {"scheme": "none", "tf": "binary", "norm": "none", "loss": "hinge", "c": 0.016541},
+    # Sassano's SVM does not penalise the intercept; a large constant feature comes close to that.
+    "sassano": _TFIDF | {"bias": 10.0, "scheme": "none", "tf": "binary", "norm": "none", "loss": "hinge", "c": 0.016541},
 }

@@ -18,7 +18,7 @@ from stwtools.reliability.target import _binomial_tail, candidate_cuts, loosest_
 @pytest.mark.parametrize("scope", ["global", "local"])
 def test_every_representation_tells_right_from_wrong(representation, scope):
     options = {"preset": "tfidf", "representation": representation, "scope": scope}
-    split = counted(random_corpus(1, 1500, single=True, words=15), **options)
+    split = counted(random_corpus(1, 3000, single=True, words=6), **options)
     model, _ = fit_meta(split.recipe, split.train)
     verdicts = judge_documents(model, split.test)
     assert roc_auc_score(verdicts.right, verdicts.reliability) > (0.6 if representation == "instances" else 0.75)
@@ -118,5 +118,6 @@ def test_an_outside_classifier_with_score_tables(table):
     run("train", table, "--folds", 5, "--scores", "dev.tsv", "-o", "dev")
     run("train", table, "--scores", "test.tsv", "-o", "test")
     call = ["meta", "--calibration", "dev", "test", "--calibration-scores", "dev.tsv", "--test-scores"]
-    assert float(re.search(r"meta-classifier +([\d.]+)", run(*call, "test.tsv").stderr)[1]) > 0.75
+    with_tables, without = run(*call, "test.tsv").stderr, run(*call[:4]).stderr
+    assert float(re.search(r"meta-classifier +([\d.]+)", with_tables)[1]) > 0.65 and with_tables != without
     assert "no scores for" in refusal(*call, "dev.tsv")

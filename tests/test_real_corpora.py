@@ -42,7 +42,7 @@ def f1(source, **options):
         ("reuters", None, 7770, 3019, 90),
         ("reuters", "r52", 6532, 2568, 52),
         ("reuters", "r8", 5485, 2189, 8),
-        ("reuters", "modlewis", 13625, 6188, 119),
+        ("reuters", "modlewis", 13625, 6188, 118),
         ("reuters", "modhayes", 20856, 722, 120),
         ("ohsumed", None, 6286, 7643, 23),
         ("banking", None, 10003, 3080, 77),

@@ -19,7 +19,7 @@ def recipe_of(**options):
 
 
 def bags(terms, counts):
-    return [dict(row) for row in counts.split_by_row([*zip(np.array(terms.names)[counts.columns], counts.values, strict=True)])]
+    return [dict(row) for row in counts.split_by_row([*zip(np.array(terms.names, object)[counts.columns], counts.values, strict=True)])]
 
 
 def terms_of(text, **options):

@@ -177,6 +177,6 @@ def test_scikit_learn_learns_from_the_export(table, single_table):
     assert prf(run("results", "values", "out").stdout)["exact_match"] == learner.score(test.toarray(), answers)
     assert "lines for" in refusal("results", write("short", "1\n"), "out")
 
-    write("multi.csv", "text,labels\nx y,\"a,b\"\nthe,\nx,a\n")
+    write("multi.csv", "text,labels\nred sky,\"a,b\"\nthe,\nred,a\n")
     run("weight", "multi.csv", "--preset", "tfidf", "--format", "svmlight", "-o", "out")
     assert load_svmlight_file("out/train.svm", multilabel=True)[1] == [(1, 2), (), (1,)]

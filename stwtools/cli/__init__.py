@@ -1,5 +1,6 @@
 """The command line: the only place with click, printing and exit codes."""
 
+import contextlib
 import logging
 import os
 import signal
@@ -37,6 +38,10 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"stwtools.cli.{cmd_name.replace('-', '_')}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> None:
+        with contextlib.suppress(BrokenPipeError):  # a reader that has seen enough is no failure
+            super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -77,15 +82,13 @@ class _EachNoteOnce(logging.Filter):
 def _run(arguments: list[str]) -> int:
     try:
         group.main(arguments, "stwtools", standalone_mode=False)
-        sys.stdout.flush()
     except click.ClickException as error:
         error.show()
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         return 128 + signal.SIGINT
     except SystemExit as stop:
-        # click turns a closed pipe into exit status 1, but a reader that has seen enough is no failure.
-        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+        return int(stop.code or 0)
     except (DataError, SettingError, OverflowError) as error:
         notes.error(f"error: {error}")
         return 2 if isinstance(error, SettingError) else 1

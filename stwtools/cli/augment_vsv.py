@@ -28,7 +28,7 @@ def command(form: str, per_category: bool, output: str, **options: Any) -> None:
     check_export(form, per_category, output)
     if options["rate"] is None:  # naming any of this stage's settings is what switches it on
         options["rate"] = Recipe.rate
-    split = load_input(options, [output])
+    split = load_input(options, [output] * (form == "vectors"))
     recipe, train = split.recipe, split.train
     weighting = Weighting.fit(recipe, train)
     virtual = train.stored_virtual

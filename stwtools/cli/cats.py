@@ -10,7 +10,7 @@ from stwtools.cli.stages import reading_options, take_reading
 from stwtools.errors import DataError, notes
 from stwtools.formats.categories import category_lines, count_lines, is_category_file, parse_categories, read_categories
 from stwtools.formats.documents import Reading
-from stwtools.formats.files import STANDARD_STREAM, display_name, text_of, write_file, write_files
+from stwtools.formats.files import STANDARD_STREAM, display_name, is_container, text_of, write_file, write_files
 from stwtools.formats.results import Names
 from stwtools.formats.trees import is_tree, read_bytes
 
@@ -20,7 +20,7 @@ def _assignments(path: str, reading: Reading) -> Iterable[tuple[str, Names]]:
     source, stream = display_name(path), None
     if not is_tree(path):
         data = read_bytes(path)
-        if data.startswith(b"stwtools-"):
+        if is_container(data):
             from stwtools.formats.vectors import read_vectors
 
             split, _ = read_vectors(data, source)

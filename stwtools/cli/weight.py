@@ -61,7 +61,7 @@ def command(table: bool, form: str, per_category: bool, output: str, **options: 
     check_export(form, per_category, output)
     if table and form != "vectors":
         raise click.UsageError("give --table or --format svmlight, not both")
-    split = load_input(options, [output])
+    split = load_input(options, [output] * (form == "vectors"))
     weighting = Weighting.fit(split.recipe, split.train)
     if table:
         write_file(output, weight_lines(split.train, weighting.factors))

@@ -47,6 +47,11 @@ def decoding(name: str) -> Iterator[None]:
         raise DataError(f"{name}: the compressed file is damaged or cut off ({error}); make it again") from None
 
 
+def is_container(start: bytes) -> bool:
+    """Whether a file that starts so is a vector file or a model."""
+    return start[:32].removeprefix(codecs.BOM_UTF8).startswith((b"stwtools-vectors", b"stwtools-model"))
+
+
 def open_bytes(path: PathLike) -> IO[bytes]:
     if path == STANDARD_STREAM:
         return open(sys.stdin.fileno(), "rb", closefd=False)

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from stwtools.errors import DataError
+from stwtools.formats.files import is_container
 from stwtools.formats.pairs import pair_lines, parse_pairs
 from stwtools.recipe import Recipe
 from stwtools.sparse import Sparse
@@ -28,11 +29,6 @@ _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?stwtools-(\w+) (\d{1,9})\s*\n")
 _DESCRIPTIONS = {"vectors": "vector file", "model": "model"}
 _ARRAY_TYPES = ("float32", "int32", "int64")
 Classes = Mapping[str, type]
-
-
-def kind_of(start: bytes) -> str | None:
-    match = _FIRST_LINE.match(start)
-    return match[1].decode() if match else None
 
 
 def container(kind: str, version: int, sections: Iterable[bytes]) -> Iterator[bytes]:
@@ -74,6 +70,8 @@ class Sections:
     def __init__(self, data: bytes, source: str, kind: str, newest: int) -> None:
         self.source, self.description = source, _DESCRIPTIONS[kind]
         first = _FIRST_LINE.match(data)
+        if not first and is_container(data):
+            raise DataError(f"{source}: the {self.description} is cut off or damaged in its first line; make it again")
         if not first or first[1].decode() != kind:
             found = f"a {_DESCRIPTIONS.get(first[1].decode(), 'file of another kind')}" if first else "something else"
             raise DataError(

@@ -11,6 +11,7 @@ from stwtools.formats import lines as line_formats
 from stwtools.formats import tables
 from stwtools.formats.documents import Reading, Source, clean_labels
 from stwtools.formats.files import decoding, display_name, lines_of, open_bytes
+from stwtools.formats.files import is_container
 from stwtools.formats.jsonl import read_jsonl
 from stwtools.formats.names import NUMBER
 from stwtools.formats.svmlight import svmlight_documents
@@ -49,6 +50,8 @@ def _self_evident_format(filled: list[str], ending: str) -> str | None:
 
 
 def _line_format(filled: list[str], reading: Reading, source: str) -> str:
+    if all(line.split()[1:2] == [":"] for line in filled):
+        raise DataError(f"{source} looks like a result file or category file; give the documents, or --format-in")
     tabbed = _most(["\t" in line for line in filled])
     starts = [line.split("\t" if tabbed else None, 1)[0] for line in filled]
     if reading.known_categories is not None:
@@ -83,7 +86,7 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
     stream = stream or open_bytes(path)
     with decoding(source):
         start = stream.peek(64)  # type: ignore[attr-defined]
-    if start.startswith(b"stwtools-"):
+    if is_container(start):
         raise DataError(f"{source} is a vector file or a model, where documents are expected")
     if reading.format_in == "reuters" or _MARKUP.match(start[:64].decode("latin-1")):
         with decoding(source), stream:
