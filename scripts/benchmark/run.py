@@ -115,7 +115,7 @@ def tools():
     race("`prf`, 3,019 lines", "stwtools prf a.txt", click)
     race("`prf`, a million lines", "stwtools prf million.txt", {"scikit-learn": "$PEER sklearn_prf million.txt"})
     race("`extract`", "stwtools extract $REUTERS", {"`html.parser`": "$PEER parse_stories $REUTERS"})
-    loop = {"`f1_score` loop, 1,000 resamples": "$PEER sklearn_compare a.txt b.txt 1000"}
+    loop = {"`f1_score` loop": "$PEER sklearn_compare a.txt b.txt 10000"}
     race("`compare`, 10,000 resamples", "stwtools compare a.txt b.txt", loop)
     for name, work in (("1", "one document"), ("100k", "100,000 documents")):
         pickled = {"pickled scikit-learn": f"$PEER sklearn_predict tfidf.pickle {name}.txt"}

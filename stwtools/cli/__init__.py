@@ -1,6 +1,7 @@
 """The command line: the only place with click, printing and exit codes."""
 
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -103,6 +104,7 @@ def _run(arguments: list[str]) -> int:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only slow NumPy's import
+    gc.set_threshold(200_000)  # documents are many small objects without cycles; searching them finds nothing
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("stwtools: %(message)s"))
     handler.addFilter(_EachNoteOnce())

@@ -1,4 +1,3 @@
-import gc
 import json
 from typing import Any
 
@@ -59,7 +58,6 @@ def command(
     """
     (path,) = inputs_or_stdin(results)
     protect([path, categories], [output, plot])
-    gc.disable()  # a million small tuples, and no cycles
     listed = read_category_list(categories, encoding) if categories else None
     found = evaluate(read_results(path, sep, encoding), Conventions(listed, first, bool(sort), empty))
     outputs: list[tuple[str, Content]] = []

@@ -15,17 +15,17 @@ def percent(share: float) -> str:
     return f"{100 * share:.2f}"
 
 
-def _width(cell: str) -> int:
+def width_of(cell: str) -> int:
     return len(cell) if cell.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in cell)
 
 
 def as_plain(table: Table, labels: int = 1) -> str:
     """The first `labels` columns are set to the left, and the figures to the right."""
     rows = [[shown(cell) for cell in row] for row in table]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
 
     def padded(cell: str, place: int) -> str:
-        gap = " " * (widths[place] - _width(cell))
+        gap = " " * (widths[place] - width_of(cell))
         return cell + gap if place < labels else gap + cell
 
     return "".join("  ".join(padded(cell, place) for place, cell in enumerate(row)).rstrip() + "\n" for row in rows)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from stwtools.errors import SettingError, notes
+from stwtools.evaluation.layout import width_of
 from stwtools.formats.names import shown
 
 try:
@@ -65,17 +66,22 @@ def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> Non
 def category_chart(sizes: Mapping[str, int], series: Mapping[str, Sequence[float]], title: str = "") -> Figure:
     """A row per category, with a mark for each series."""
     labels = [f"{_short(name)} ({size})" for name, size in sizes.items()][:MOST_CATEGORIES]
-    figure = Figure((8, 1.7 + (0.14 + 0.02 * len(series)) * len(labels)), layout="constrained")
-    axes, handles = figure.subplots(), []
+    # Laid out by hand, with names as plain text: a hundred ticks under a layout engine take a second to draw.
+    names_width = 0.3 + 0.08 * max(map(width_of, labels), default=0)
+    width, height = names_width + 6.5, 1.7 + (0.14 + 0.02 * len(series)) * len(labels)
+    figure = Figure((width, height))
+    axes, handles = figure.add_axes((names_width / width, 1 / height, 6.2 / width, 1 - 1.7 / height)), []
     for place, values in enumerate(series.values()):
         shift = 0.55 * (place - (len(series) - 1) / 2) / len(series)
         rows = [row + shift for row in range(len(labels))]
         handles += axes.plot([100 * value for value in values[: len(labels)]], rows, linestyle="", **_look(place))
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlim=(-2, 102), ylim=(len(labels) - 0.4, -0.6), xlabel="percent", ylabel="category (answers)")
+    for row, label in enumerate(labels):
+        axes.text(-3, row, label, horizontalalignment="right", verticalalignment="center")
+    axes.hlines(range(len(labels)), -2, 102, color="#e8e8e8", linewidth=0.8, zorder=0)
+    axes.set(xlim=(-2, 102), ylim=(len(labels) - 0.4, -0.6), yticks=[], xlabel="percent (answers in brackets)")
     axes.tick_params(labeltop=len(labels) > 25)
     cut = f", the first {len(labels)} of {len(sizes)}" if len(labels) < len(sizes) else ""
-    figure.suptitle(_short(title or "Scores by category", 100) + cut)
+    figure.suptitle(_short(title or "Scores by category", 100) + cut, y=1 - 0.12 / height)
     _legend(figure, handles, list(series))
     return figure
 

@@ -13,7 +13,7 @@ Names = tuple[str, ...]
 _COLUMN_BREAK = re.compile(r"(?<=\s):(?=\s|$)")
 _SCORE = rf"[:;](?:{NUMBER.pattern}|[-+]?\d+,\d+|[-+]?(?i:inf(?:inity)?|nan))"
 _SCORED = re.compile(rf"(.+?) *({_SCORE})")
-_PLAIN_SCORE = re.compile(r":[-0-9]+\.[0-9]+(?=\s)")
+_PLAIN_SCORE = re.compile(r":-?[0-9]++\.[0-9]++(?![^\t\n ])")
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,22 @@ def split_columns(line: str) -> list[str]:
     return _COLUMN_BREAK.split(line)
 
 
-def _columns(text: str, source: str) -> tuple[list[str], list[str], list[str]]:
-    ids, outputs, answers = [], [], []
+def _regular_columns(text: str) -> list[list[str]] | None:
+    """The columns of a file whose every line is spaced as ours are, found without a loop over the lines."""
+    cells = text.replace("\n", " : \n : ").split(" : ")
+    ids = list(map(str.strip, cells[:-1:4]))
+    regular = len(cells) == 4 * text.count("\n") + 1 and set(cells[3::4]) == {"\n"} and not cells[-1]
+    return [ids, cells[1::4], cells[2::4]] if regular and all(ids) and len(set(ids)) == len(ids) else None
+
+
+def _columns(text: str, source: str) -> list[list[str]]:
+    lines: dict[str, int] = {}
+    outputs, answers = [], []
     for number, line in enumerate(text.split("\n"), 1):
-        columns = line.split(" : ")
-        if len(columns) != 3 or line[-1] == ":":
-            columns = split_columns(line)
+        columns = split_columns(line)
         if len(columns) == 3 and (name := columns[0].strip()):
-            ids.append(name)
+            if lines.setdefault(name, number) != number:
+                raise DataError(f"{source}, line {number}: the id {name} is on line {lines[name]} too; ids must differ")
             outputs.append(columns[1])
             answers.append(columns[2])
         elif line.strip():
@@ -63,19 +71,9 @@ def _columns(text: str, source: str) -> tuple[list[str], list[str], list[str]]:
                 f"{source}, line {number}: found {found}; every line of a result file is 'id : output : answer', "
                 "with a space on each side of both colons, and there is no title or header"
             )
-    if not ids:
+    if not lines:
         raise DataError(f"{source} is empty; if it comes from a pipe, an earlier stage has failed")
-    if len(set(ids)) < len(ids):
-        _refuse_repeated_id(text, source)
-    return ids, outputs, answers
-
-
-def _refuse_repeated_id(text: str, source: str) -> None:
-    seen: dict[str, int] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        name = split_columns(line)[0].strip()
-        if name and seen.setdefault(name, number) != number:
-            raise DataError(f"{source}, line {number}: the id {name} is already on line {seen[name]}; ids must differ")
+    return [list(lines), outputs, answers]
 
 
 def list_separator(lists: Iterable[str], sep: str | None, source: str, text: str) -> str | None:
@@ -128,7 +126,7 @@ def _scored_names(output: str, separator: str | None, known: set[str]) -> dict[s
 
 def read_results(path: PathLike, sep: str | None = None, encoding: str | None = None, scores: bool = False) -> Results:
     source, text = display_name(path), read_text(path, encoding)
-    ids, outputs, answers = _columns(text, source)
+    ids, outputs, answers = _regular_columns(text) or _columns(text, source)
     distinct_answers = set(answers)
     if not scores and not _PLAIN_SCORE.search(" ".join([*distinct_answers, ""])):
         # With every score made the same, few lists differ, and each is parsed once.

@@ -1,0 +1,62 @@
+PYTHON ?= python3
+VENV ?= .venv
+OUT ?= out
+BIN := $(VENV)/bin
+STWTOOLS := $(BIN)/stwtools
+STUDIES := debole sassano sassano-c meta
+
+SHELL := bash
+.SHELLFLAGS := -eo pipefail -c
+.DELETE_ON_ERROR:
+.PHONY: demo install test lint reproduce benchmark reference $(STUDIES)
+
+demo: install
+	$(STWTOOLS) fetch sample -o $(OUT)/sample
+	$(STWTOOLS) extract $(OUT)/sample | $(STWTOOLS) weight | $(STWTOOLS) augment-vsv \
+	  | $(STWTOOLS) train | $(STWTOOLS) prf -Odetail
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[plot]'
+	$(BIN)/python -m compileall -q stwtools
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+reference: install
+	$(BIN)/python scripts/reference.py > docs/reference.md
+
+ifndef REUTERS
+REUTERS := data/reuters21578
+$(STUDIES): $(REUTERS)
+$(REUTERS): | install
+	$(STWTOOLS) fetch reuters21578 -o $@
+endif
+
+# Each study has a folder of its own, and redoes only what is out of date there.
+$(STUDIES): install
+	$(STWTOOLS) sweep scripts/studies/$@.toml --input "$(REUTERS)" -o $(OUT)/$@
+
+reproduce: $(STUDIES)
+	$(BIN)/python scripts/studies/tables.py $(OUT) | tee $(OUT)/tables.md
+
+$(OUT)/peers/installed: scripts/benchmark/requirements.txt
+	$(PYTHON) -m venv $(OUT)/peers
+	$(OUT)/peers/bin/pip install --quiet --requirement $<
+	touch $@
+
+benchmark: install $(OUT)/peers/installed
+	$(BIN)/python scripts/benchmark/run.py --corpora "$(or $(CORPORA),$(error give CORPORA=folder; see data/README.md))" \
+	  --peers $(OUT)/peers/bin/python --work $(OUT)/benchmark $(PARTS)

@@ -1,0 +1,55 @@
+"""Prints docs/reference.md from the registries and the recipe. `make reference` runs it."""
+
+from stwtools.defaults import DEPENDS_ON_DATA
+from stwtools.learners.catalogue import LEARNERS
+from stwtools.learners.thresholds import RULES
+from stwtools.presets import PRESETS
+from stwtools.recipe import SETTINGS, Recipe
+from stwtools.settings import option_name
+from stwtools.weighting.schemes import CELL_SCHEMES, TERM_SCHEMES
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def registry_table(header, registry):
+    return table(header, [[f"`{name}`", entry.description, entry.citation] for name, entry in registry.items()])
+
+
+def setting_row(name, declared):
+    default = "by data" if name in DEPENDS_ON_DATA else getattr(Recipe, name)
+    presets = [preset.get(name, "") for preset in PRESETS.values()]
+    return [f"`{f'{option_name(name)} {declared.metavar}'.strip()}`", declared.help, default, *presets]
+
+
+print(f"""# Schemes, learners and settings
+
+`make reference` writes this page from the registries in the source. Sources name where a method comes from; the
+formula that runs is the one given here.
+
+## Weighting schemes
+
+A weight is tf(count) × factor(term, category) / length. For one term and one category, counting training documents:
+A have the term and the category, B the term only, C the category only and D neither. N is their sum, P = A + C and
+Q = B + D. A ratio with 0 below the line counts as 0. [Methods](methods.md) has policies, selection and your own formula.
+
+{registry_table(["`--scheme`", "Factor", "Source"], TERM_SCHEMES | CELL_SCHEMES)}
+
+## Learners
+
+{registry_table(["`--learner`", "Method", "Source"], LEARNERS)}
+
+## Threshold rules
+
+These apply to multi-label data. A single-label document gets its best category.
+
+{registry_table(["`--threshold`", "Rule", "Source"], RULES)}
+
+## Settings
+
+An option overrides a preset, which overrides the default. Presets never change. "By data" means
+[the default rule](accuracy.md#the-default-rule).
+
+{table(["Option", "Meaning", "Default", *(f"`{name}`" for name in PRESETS)], [setting_row(*own) for own in SETTINGS.items()])}""")
