@@ -1,4 +1,4 @@
-"""Cross-validates the default rule against its neighbours, on training parts only: `python check_defaults.py CORPORA`."""
+"""Cross-validates the default rule and its neighbours on training parts: `python check_defaults.py CORPORA`."""
 
 import sys
 from pathlib import Path

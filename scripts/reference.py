@@ -18,10 +18,11 @@ def registry_table(header, registry):
     return table(header, [[f"`{name}`", entry.description, entry.citation] for name, entry in registry.items()])
 
 
-def setting_row(name, declared):
+def setting_row(name):
+    declared = SETTINGS[name]
     default = "by data" if name in DEPENDS_ON_DATA else getattr(Recipe, name)
     presets = [preset.get(name, "") for preset in PRESETS.values()]
-    return [f"`{f'{option_name(name)} {declared.metavar}'.strip()}`", declared.help, default, *presets]
+    return [f"`{f'{option_name(name)} {declared.short_metavar}'.strip()}`", declared.help, default, *presets]
 
 
 print(f"""# Schemes, learners and settings
@@ -33,7 +34,7 @@ formula that runs is the one given here.
 
 A weight is tf(count) × factor(term, category) / length. For one term and one category, counting training documents:
 A have the term and the category, B the term only, C the category only and D neither. N is their sum, P = A + C and
-Q = B + D. A ratio with 0 below the line counts as 0. [Methods](methods.md) has policies, selection and your own formula.
+Q = B + D. A ratio with 0 below the line counts as 0. [Methods](methods.md) has policies and selection.
 
 {registry_table(["`--scheme`", "Factor", "Source"], TERM_SCHEMES | CELL_SCHEMES)}
 
@@ -52,4 +53,4 @@ These apply to multi-label data. A single-label document gets its best category.
 An option overrides a preset, which overrides the default. Presets never change. "By data" means
 [the default rule](accuracy.md#the-default-rule).
 
-{table(["Option", "Meaning", "Default", *(f"`{name}`" for name in PRESETS)], [setting_row(*own) for own in SETTINGS.items()])}""")
+{table(["Option", "Meaning", "Default", *(f"`{name}`" for name in PRESETS)], map(setting_row, SETTINGS))}""")

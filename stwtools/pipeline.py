@@ -10,8 +10,7 @@ from stwtools.collection import Collection, Split, random_stream
 from stwtools.corpus import Corpus, held_out_count, read_corpus, refuse_second_test_part
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.documents import Document, Reading
-from stwtools.formats.files import decoding, display_name, open_bytes
-from stwtools.formats.files import is_container
+from stwtools.formats.files import decoding, display_name, is_container, open_bytes
 from stwtools.formats.sources import open_source
 from stwtools.formats.svmlight import feature_values
 from stwtools.formats.trees import is_tree

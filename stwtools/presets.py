@@ -14,10 +14,11 @@ _TFIDF: dict[str, Any] = {
     "threshold": "own", "rank": 0, "at_least_one": "no", "inner_folds": 5,
 }
 # fmt: on
+# Sassano's SVM does not penalise the intercept; a large constant feature comes close to that.
+_SASSANO_SVM = {"loss": "hinge", "c": 0.016541, "bias": 10.0}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "tfidf": _TFIDF,
     "debole": _TFIDF | {"stem": "porter", "numbers": "drop", "scheme": "gr", "loss": "hinge"},
-    # Sassano's SVM does not penalise the intercept; a large constant feature comes close to that.
-    "sassano": _TFIDF | {"bias": 10.0, "scheme": "none", "tf": "binary", "norm": "none", "loss": "hinge", "c": 0.016541},
+    "sassano": _TFIDF | {"scheme": "none", "tf": "binary", "norm": "none"} | _SASSANO_SVM,
 }

@@ -50,6 +50,11 @@ class Setting:
         other = {int: "N", float: "X"}.get(self.kind, self.path_form)
         return "|".join(filter(None, [*self.choices, other]))
 
+    @property
+    def short_metavar(self) -> str:
+        """For help. The stemmers are too many to list, and differ between releases of their library."""
+        return self.metavar if len(self.metavar) <= 90 else "NAME"
+
     def checked(self, name: str, value: object) -> Any:
         if self.kind is bool and isinstance(value, bool):
             return value

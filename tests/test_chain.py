@@ -51,7 +51,9 @@ def test_test_labels_and_other_test_documents_change_no_output(table, command):
 @pytest.mark.parametrize("options", ["--scheme chi2 --keep 20", "--deletions 2 --scheme gr", "--auto"])
 def test_folds_find_no_signal_in_noise(options):
     chance = random.Random(0)
-    lines = [f"{chance.choice('ab')}\t{' '.join(f'w{chance.randrange(3000)}' for _ in range(40))}\n" for _ in range(200)]
+    lines = [
+        f"{chance.choice('ab')}\t{' '.join(f'w{chance.randrange(3000)}' for _ in range(40))}\n" for _ in range(200)
+    ]
     results = run("train", write("noise.tsv", "".join(lines * 2)), "--folds", 4, *options.split()).stdout
     assert 0.35 < prf(results)["exact_match"] < 0.62
 

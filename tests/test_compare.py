@@ -60,7 +60,9 @@ def test_randomisation_approaches_the_exact_test():
     swaps = [np.array(swap)[:, None] for swap in product([False, True], repeat=10)]
     gaps = np.abs([f1(truth, np.where(swap, b, a)) - f1(truth, np.where(swap, a, b)) for swap in swaps])
     p = compared(truth, [a, b], 20_000)["pairs"][0]["p"]
-    assert [p["randomisation_micro"], p["randomisation_macro"]] == pytest.approx((gaps >= gaps[0] - 1e-12).mean(0), abs=0.015)
+    assert [p["randomisation_micro"], p["randomisation_macro"]] == pytest.approx(
+        (gaps >= gaps[0] - 1e-12).mean(0), abs=0.015
+    )
 
 
 def test_the_bootstrap_matches_a_plain_loop():
@@ -89,7 +91,9 @@ def test_holm():
 
 def test_identical_systems_get_one_whatever_the_order_of_lines():
     lines = ["1 : a : a\n", "2 : b : a c\n", "3 : : b\n"]
-    found = json.loads(run("compare", write("a", "".join(lines)), write("b", "".join(lines[::-1])), "a", "--json").stdout)
+    found = json.loads(
+        run("compare", write("a", "".join(lines)), write("b", "".join(lines[::-1])), "a", "--json").stdout
+    )
     assert {p for pair in found["pairs"] for kind in ("p", "p_holm") for p in pair[kind].values()} == {1}
     assert [(pair["a"], pair["b"]) for pair in found["pairs"]] == [("a", "b"), ("a", "a (3)"), ("b", "a (3)")]
 
@@ -102,5 +106,7 @@ def test_different_documents_or_answers_are_refused_by_id():
 
 def test_names_stay_text_in_every_layout():
     write("a_1", "1 : R&D|x : R&D|x\n"), write("b", "1 : : R&D|x\n")
-    latex, markdown = (run("compare", "a_1", "b", "--detail", "--format", form).stdout for form in ("latex", "markdown"))
+    latex, markdown = (
+        run("compare", "a_1", "b", "--detail", "--format", form).stdout for form in ("latex", "markdown")
+    )
     assert r"R\&D\textbar{}x" in latex and r"a\_1" in latex and r"R\&D\|x" in markdown

@@ -111,11 +111,15 @@ def test_an_output_keeps_its_link_and_permissions(table):
     os.symlink(write("private", "old"), "link")
     os.chmod("private", 0o600)
     run("train", table, "-o", "link")
-    assert os.path.islink("link") and os.stat("private").st_mode & 0o777 == 0o600 and " : " in Path("private").read_text()
+    assert (
+        os.path.islink("link") and os.stat("private").st_mode & 0o777 == 0o600 and " : " in Path("private").read_text()
+    )
 
 
 def test_the_kernels_compile_once_when_stages_start_together_and_a_damaged_cache_is_mended(table):
-    script = f"export STWTOOLS_CACHE=cache; stwtools train {table} > a & stwtools weight {table} | stwtools train > b; wait"
+    script = (
+        f"export STWTOOLS_CACHE=cache; stwtools train {table} > a & stwtools weight {table} | stwtools train > b; wait"
+    )
     assert shell(script).stderr.count("compiling") == 1 and Path("a").read_text() == Path("b").read_text()
     (cached,) = Path("cache").glob("kernels-*")
     cached.write_bytes(cached.read_bytes()[:-100])

@@ -82,7 +82,7 @@ def test_columns_by_name_and_number():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("text,label\nx,a\ny,b\nz,\"a,b\"\n", "--label-sep ','"),
+        ('text,label\nx,a\ny,b\nz,"a,b"\n', "--label-sep ','"),
         ("text,labels\nx,a;b\n", "--label-sep ';'"),
         ("text,label\nx, y,a\n", "line 2: 3 fields"),
         ("text,label\nx,a\ny", "line 3: 1 field"),
@@ -185,7 +185,26 @@ def test_svmlight_files_agree_on_labels_and_columns():
     assert (split.recipe.scheme, split.recipe.tf, split.recipe.norm) == ("none", "raw", "none")
 
 
-pieces = ["text", "label", "id", ",", ";", "\t", "\n", "\r\n", '"', " ", "a", "1", "1:2", "__label__", "#", "[", "]", "é"]
+pieces = [
+    "text",
+    "label",
+    "id",
+    ",",
+    ";",
+    "\t",
+    "\n",
+    "\r\n",
+    '"',
+    " ",
+    "a",
+    "1",
+    "1:2",
+    "__label__",
+    "#",
+    "[",
+    "]",
+    "é",
+]
 pieces += ['{"text":', '"label":', "}", "<REUTERS NEWID='1'>", "</REUTERS>", "split", "stwtools-vectors 1\n", "\x1c"]
 
 

@@ -22,7 +22,9 @@ def problems(corpus, **options):
     model = fit(split.recipe, split.train)
     scores, truth = model.scorer.scores(split.test.counts), split.train.labels.dense() > 0
     for category in range(len(model.categories)):
-        train, test = (dense_vectors(model.scorer.weighting, part.counts, category) for part in (split.train, split.test))
+        train, test = (
+            dense_vectors(model.scorer.weighting, part.counts, category) for part in (split.train, split.test)
+        )
         yield train, truth[:, category], test, scores[:, category]
 
 
@@ -155,8 +157,13 @@ def test_rcut_pcut_and_at_least_one(table):
 @pytest.mark.parametrize("threshold", ["own", "rcut"])
 def test_settled_categories_and_empty_documents(learner, threshold):
     rows = ["all,a\tred apple", "all,b\tblue sky", "all,a\tred rose", "all\t", "all,b\tthe"]
-    write("train.tsv", "labels\ttext\n" + "\n".join(rows)), write("test.tsv", "labels\ttext\nz\tred\na\t\nb\tthe unseen")
-    done = run("train", "train.tsv", "test.tsv", "--learner", learner, "--threshold", threshold, "--scores", "scores.tsv")
+    (
+        write("train.tsv", "labels\ttext\n" + "\n".join(rows)),
+        write("test.tsv", "labels\ttext\nz\tred\na\t\nb\tthe unseen"),
+    )
+    done = run(
+        "train", "train.tsv", "test.tsv", "--learner", learner, "--threshold", threshold, "--scores", "scores.tsv"
+    )
     assert [line[0] for line in done.stdout.splitlines()] == ["1", "2", "3"]
     assert all("all:" in output and "z:" not in output for output in outputs_of(done.stdout))
     assert "never assigned" in done.stderr and "always assigned" in done.stderr

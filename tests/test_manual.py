@@ -1,4 +1,4 @@
-"""Runs the examples of the README, the manual and `--help`. Blocks marked `shell` install or download, and are not run."""
+"""Runs the examples of the README and the manual, but for `shell` blocks, which install or download."""
 
 import re
 import shutil
@@ -20,7 +20,8 @@ def test_the_examples_run_and_the_links_lead_somewhere(page):
     text = page.read_text()
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / (target or page.name)
-        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+        assert linked.exists()
+        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings]
     for language, code in re.findall(r"^```(sh|python|make)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if "liblinear-train" in code and not shutil.which("liblinear-train"):
@@ -30,7 +31,9 @@ def test_the_examples_run_and_the_links_lead_somewhere(page):
 
 
 def test_the_reference_is_current():
-    printed = subprocess.run([sys.executable, ROOT / "scripts/reference.py"], capture_output=True, text=True, check=True)
+    printed = subprocess.run(
+        [sys.executable, ROOT / "scripts/reference.py"], capture_output=True, text=True, check=True
+    )
     assert printed.stdout == Path(ROOT, "docs/reference.md").read_text(), "run 'make reference'"
 
 

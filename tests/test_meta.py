@@ -42,7 +42,9 @@ def test_the_queue_matches_the_results_and_the_base_classifier(table, learner):
 def test_drop_rejected_scores_the_accepted_alone_and_the_plot_is_drawn(table):
     done = run("meta", table, "--target", 0.6, "--drop-rejected", "--plot", "curves.png")
     found = prf(done.stdout)
-    assert f"({found['documents']} of 102" in done.stderr and f"accuracy {100 * found['exact_match']:.2f}%" in done.stderr
+    assert (
+        f"({found['documents']} of 102" in done.stderr and f"accuracy {100 * found['exact_match']:.2f}%" in done.stderr
+    )
     assert Path("curves.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -72,7 +74,9 @@ def test_calibration_documents_stay_out_of_all_learning():
     assert len(model.scorer.counts) == len(model.judge.witness.labels) == len(learning)
 
 
-@pytest.mark.parametrize("accuracy", [lambda r: 0.8 + 0.2 * r, lambda r: 0.899 + 0 * r, lambda r: 0.9 + 0.05 * np.sin(9 * r)])
+@pytest.mark.parametrize(
+    "accuracy", [lambda r: 0.8 + 0.2 * r, lambda r: 0.899 + 0 * r, lambda r: 0.9 + 0.05 * np.sin(9 * r)]
+)
 def test_the_target_is_missed_no_more_often_than_allowed(accuracy):
     random, trials, misses, coverages = np.random.default_rng(0), 300, 0, []
     for _ in range(trials):
@@ -91,7 +95,9 @@ def test_the_binomial_tail(trials, share, rate):
     assert _binomial_tail(errors, trials, rate) == pytest.approx(stats.binom.cdf(errors, trials, rate), abs=1e-9)
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=2).filter(lambda rows: len({r for _, r in rows}) > 1))
+@given(
+    st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=2).filter(lambda rows: len({r for _, r in rows}) > 1)
+)
 def test_curves_match_their_definitions(rows):
     scores, right = map(np.array, zip(*rows, strict=True))
     curve = Curve.of(scores, right)
@@ -110,7 +116,9 @@ def test_an_outside_classifier_from_its_results_alone():
     dev, test = outside_results("dev", 0, 6000), outside_results("test", 1, 4000)
     found = prf(run("meta", "--calibration", dev, test, "--target", 0.93, "--drop-rejected").stdout)
     assert found["exact_match"] >= 0.93 and 800 < found["documents"] < 3500
-    assert "needs the documents" in refusal("meta", "--calibration", dev, test, "--representation", "instances", status=2)
+    assert "needs the documents" in refusal(
+        "meta", "--calibration", dev, test, "--representation", "instances", status=2
+    )
     assert "--learner" in refusal("meta", "--calibration", dev, test, "--learner", "nb", status=2)
 
 

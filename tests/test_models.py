@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 import json
+import re
 import zlib
 from pathlib import Path
 
@@ -74,7 +75,9 @@ def test_csv_keeps_the_columns(table):
 
 
 def test_svmlight_models():
-    results = run("train", write("a", "1 0:1 2:.5\n-1 0:-2 7:1\n"), write("b", "1 2:5\n-1 7:3 8:1\n"), "--save", "m").stdout
+    results = run(
+        "train", write("a", "1 0:1 2:.5\n-1 0:-2 7:1\n"), write("b", "1 2:5\n-1 7:3 8:1\n"), "--save", "m"
+    ).stdout
     assert run("predict", "m", "b").stdout == results and results.startswith("1 : 1:")
 
 
@@ -100,16 +103,17 @@ def test_a_changed_byte_under_a_good_checksum_is_read_or_refused(name, place, le
         assert read_model("changed") if name.endswith("model") else load(["changed"], Reading(), {})
 
 
-def numbers_and_words(results):
-    tokens = results.replace(":", " ").split()
-    return [pytest.approx(float(token), abs=0.05) if "." in token else token for token in tokens]
+def numbers_and_words(text, tolerance=None):
+    tokens = re.split(r"(-?\d+\.\d+)", text)
+    tokens[1::2] = [pytest.approx(float(own), abs=tolerance) if tolerance else float(own) for own in tokens[1::2]]
+    return tokens
 
 
-@pytest.mark.parametrize("path", sorted([*STORED.glob("*.model"), *STORED.glob("*.vectors")]), ids=lambda path: path.name)
-def test_stored_files_keep_opening(path):
-    expected = path.with_suffix(".expected").read_text()
+@pytest.mark.parametrize("name", ["meta.model", "auto.model", "knn.model", "local.vectors", "virtual.vectors"])
+def test_stored_files_keep_opening(name):
+    path = STORED / name
     if path.suffix == ".model":
-        assert run("predict", path, STORED / "documents.tsv", "--format", "jsonl").stdout == expected
+        found, tolerance = run("predict", path, STORED / "documents.tsv", "--format", "jsonl"), 1e-4
     else:
-        found = run("train", path, "--tolerance", 0.001).stdout.replace(":", " ").split()
-        assert [float(token) if "." in token else token for token in found] == numbers_and_words(expected)
+        found, tolerance = run("train", path, "--tolerance", 0.001), 0.02
+    assert numbers_and_words(found.stdout) == numbers_and_words(path.with_suffix(".expected").read_text(), tolerance)

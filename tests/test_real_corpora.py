@@ -69,7 +69,14 @@ def test_tsengs_set_up(corpora):
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    {"reuters": [90, 63], "ohsumed": [69.5, 66], "trec": [84, 0], "banking": [89.5, 0], "cooking": [55, 43], "pcweb": [85, 0]}.items(),
+    {
+        "reuters": [90, 63],
+        "ohsumed": [69.5, 66],
+        "trec": [84, 0],
+        "banking": [89.5, 0],
+        "cooking": [55, 43],
+        "pcweb": [85, 0],
+    }.items(),
 )
 def test_the_default(corpora, name, least):
     assert (f1(corpus(corpora, name)) >= least).all()
@@ -91,7 +98,9 @@ def test_auto_passes_bert_on_reuters(corpora):
     ],
 )
 def test_the_debole_cells(corpora, scheme, policy, micro, macro):
-    assert (abs(f1(corpus(corpora, "reuters"), preset="debole", scheme=scheme, policy=policy) - [micro, macro]) <= [1, 3]).all()
+    assert (
+        abs(f1(corpus(corpora, "reuters"), preset="debole", scheme=scheme, policy=policy) - [micro, macro]) <= [1, 3]
+    ).all()
 
 
 def test_the_baselines(corpora):

@@ -99,7 +99,12 @@ def test_installed_perl_names_and_shims_that_spare_real_scripts():
 
 
 def test_update_keeps_shared_categories_and_never_damages():
-    write("a", "1 : x\ty\n2 : y\n3 : \n"), write("b", "4 : x\tz\n"), write("c", "5 : q\n"), write("d", "some words\n" * 2)
+    (
+        write("a", "1 : x\ty\n2 : y\n3 : \n"),
+        write("b", "4 : x\tz\n"),
+        write("c", "5 : q\n"),
+        write("d", "some words\n" * 2),
+    )
     assert "no category in common" in refusal("cats", "-Oupdate", "a", "c")
     assert "not a category file" in refusal("cats", "-Oupdate", "a", "d")
     assert Path("a").read_text() == "1 : x\ty\n2 : y\n3 : \n"

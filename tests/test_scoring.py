@@ -95,7 +95,12 @@ def test_names_with_spaces_are_never_split_in_silence(line):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a : x : x\n\nb : x\n", "line 3"), ("a : x : x\na : y : y\n", "line 2"), ("\n", "empty"), ("a : x, y : x", "--sep")],
+    [
+        ("a : x : x\n\nb : x\n", "line 3"),
+        ("a : x : x\na : y : y\n", "line 2"),
+        ("\n", "empty"),
+        ("a : x, y : x", "--sep"),
+    ],
 )
 def test_bad_result_files(text, cause):
     assert cause in refusal("prf", stdin=text)
@@ -107,6 +112,19 @@ def test_any_name_survives_result_and_category_files(rows):
     found = read("".join(result_lines(Results(ids, lists[::-1], lists))))
     assert (found.ids, found.outputs, found.answers) == (ids, lists[::-1], lists)
     assert read_categories(write("cats", "".join(category_lines(rows.items())))) == rows
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "a:1.5", "a:0", "b:-2.0", "c:1:0.5", ":", ""]), max_size=5), max_size=4))
+def test_the_quick_reader_agrees_with_the_line_by_line_one(rows):
+    def outcome(text):
+        try:
+            found = read(text, sep="space")
+        except DataError:
+            return None
+        return found.ids, found.outputs, found.answers
+
+    text = "".join(f"d{n} : {' '.join(row[:3])} : {' '.join(row[3:])}\n" for n, row in enumerate(rows))
+    assert outcome(text) == outcome(text + " ")  # a last line without its end takes the slow way
 
 
 @given(st.text(st.sampled_from(list("a1 :;,.%\t\n\r")), max_size=40))

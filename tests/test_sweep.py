@@ -109,7 +109,12 @@ def test_a_cluster_gives_the_same_files_though_a_worker_is_killed(table):
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [("colour = 1", "unknown setting colour"), ("c = [1, 2]", "[axes]"), ("[axes]\nc = [0]", "--c takes"), ("c = ", "line 2")],
+    [
+        ("colour = 1", "unknown setting colour"),
+        ("c = [1, 2]", "[axes]"),
+        ("[axes]\nc = [0]", "--c takes"),
+        ("c = ", "line 2"),
+    ],
 )
 def test_a_bad_grid_is_refused_before_any_work(table, body, cause):
     assert cause in refusal("sweep", grid(table, body + "\n"), "-o", "out") and not Path("out").exists()

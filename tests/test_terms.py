@@ -19,7 +19,12 @@ def recipe_of(**options):
 
 
 def bags(terms, counts):
-    return [dict(row) for row in counts.split_by_row([*zip(np.array(terms.names, object)[counts.columns], counts.values, strict=True)])]
+    return [
+        dict(row)
+        for row in counts.split_by_row(
+            [*zip(np.array(terms.names, object)[counts.columns], counts.values, strict=True)]
+        )
+    ]
 
 
 def terms_of(text, **options):
@@ -78,7 +83,9 @@ def test_rare_terms_are_dropped_by_kind():
     assert learn_terms(recipe, ["a b c", "a b"])[0].names == ["a", "a b", "b", "c"]
 
 
-@given(st.lists(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=3, max_size=3), min_size=1))
+@given(
+    st.lists(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=3, max_size=3), min_size=1)
+)
 def test_every_float32_survives_as_text(rows):
     matrix = Sparse.of_dense(np.array(rows, np.float32))
     text = b"".join(pair_lines(matrix))

@@ -57,7 +57,16 @@ def obvious_factor(scheme, documents, term, category):
 
 @pytest.mark.parametrize(
     ("scheme", "value"),
-    {"none": 1, "idf": 1.6094, "chi2": 66.667, "ig": 0.21417, "gr": 0.26399, "rf": 2.3219, "bns": 1.7544, "or": 2.9911}.items(),
+    {
+        "none": 1,
+        "idf": 1.6094,
+        "chi2": 66.667,
+        "ig": 0.21417,
+        "gr": 0.26399,
+        "rf": 2.3219,
+        "bns": 1.7544,
+        "or": 2.9911,
+    }.items(),
 )
 def test_the_worked_values(scheme, value):
     corpus = corpus_of([("t", "c")] * 30 + [("t", "o")] * 10 + [("u", "c")] * 20 + [("u", "o")] * 140)
@@ -70,7 +79,9 @@ tiny_collections = st.lists(
 ).filter(lambda documents: any(categories for _, categories in documents))
 
 
-@given(tiny_collections, st.sampled_from([*TERM_SCHEMES, *CELL_SCHEMES]), st.sampled_from(["local", "max", "sum", "wsum"]))
+@given(
+    tiny_collections, st.sampled_from([*TERM_SCHEMES, *CELL_SCHEMES]), st.sampled_from(["local", "max", "sum", "wsum"])
+)
 def test_schemes_and_pools_match_an_obvious_version(documents, scheme, pool):
     corpus = corpus_of([(" ".join(sorted(words)), " ".join(sorted(own))) for words, own in documents])
     policy = {"policy": "local"} if pool == "local" else {"policy": "global", "pool": pool}
@@ -99,7 +110,10 @@ def test_the_blend_favours_a_category_name_and_tempers_character_grams():
 def test_ties_at_the_cut_ignore_document_order(policy):
     documents = [("zeta beta mu", "x"), ("omega alpha", "y"), ("mu zeta beta", "x"), ("alpha omega", "y")]
     for order in (documents, documents[::-1]):
-        assert {term for term, _ in factors_of(corpus_of(order), scheme="chi2", keep=2, policy=policy)} == {"alpha", "beta"}
+        assert {term for term, _ in factors_of(corpus_of(order), scheme="chi2", keep=2, policy=policy)} == {
+            "alpha",
+            "beta",
+        }
 
 
 @pytest.mark.parametrize("policy", ["local", "global"])
@@ -109,7 +123,9 @@ def test_idf_can_follow_a_supervised_selection(policy):
     kept = factors_of(corpus, scheme="idf", select="chi2", reduce=0.75, policy=policy)
     for category in {category for _, category in merits}:
         best = sorted((term for term, own in merits if own == category), key=lambda t: (-merits[t, category], t))
-        assert {t: w for (t, own), w in kept.items() if own == category} == {t: idf[t, "*"] for t in best[: round(len(idf) / 4)]}
+        assert {t: w for (t, own), w in kept.items() if own == category} == {
+            t: idf[t, "*"] for t in best[: round(len(idf) / 4)]
+        }
 
 
 @pytest.mark.parametrize(("tf", "norm"), [("log", "cosine"), ("raw", "none"), ("binary", "cosine")])
@@ -121,7 +137,9 @@ def test_a_weight_is_tf_times_factor_over_length(tf, norm, policy):
     frequencies = {"log": np.log(counts.clip(1)) + (counts > 0), "raw": counts, "binary": counts > 0}[tf]
     expected = frequencies * [factors.get((t, "c1" if policy == "local" else "*"), 0) for t in split.train.terms.names]
     expected /= np.linalg.norm(expected, axis=1, keepdims=True) if norm == "cosine" else 1
-    assert dense_vectors(Weighting.fit(split.recipe, split.train), split.test.counts, 1) == pytest.approx(expected, rel=1e-4)
+    assert dense_vectors(Weighting.fit(split.recipe, split.train), split.test.counts, 1) == pytest.approx(
+        expected, rel=1e-4
+    )
 
 
 def test_the_table_is_best_first(table):
@@ -145,7 +163,9 @@ def test_a_users_formula(table, policy, body):
     assert run("train", "--folds", 2, "--scheme", "mine.py:f", stdin=vectors).stdout
 
 
-@pytest.mark.parametrize(("source", "cause"), [("def f(a, b, c, d): return a / b", "B=0"), ("def f(", "SyntaxError"), ("", "no function")])
+@pytest.mark.parametrize(
+    ("source", "cause"), [("def f(a, b, c, d): return a / b", "B=0"), ("def f(", "SyntaxError"), ("", "no function")]
+)
 def test_a_bad_formula(table, source, cause):
     assert cause in refusal("weight", table, "--scheme", write("mine.py", source) + ":f")
 
@@ -177,6 +197,6 @@ def test_scikit_learn_learns_from_the_export(table, single_table):
     assert prf(run("results", "values", "out").stdout)["exact_match"] == learner.score(test.toarray(), answers)
     assert "lines for" in refusal("results", write("short", "1\n"), "out")
 
-    write("multi.csv", "text,labels\nred sky,\"a,b\"\nthe,\nred,a\n")
+    write("multi.csv", 'text,labels\nred sky,"a,b"\nthe,\nred,a\n')
     run("weight", "multi.csv", "--preset", "tfidf", "--format", "svmlight", "-o", "out")
     assert load_svmlight_file("out/train.svm", multilabel=True)[1] == [(1, 2), (), (1,)]

@@ -282,7 +282,9 @@ def sklearn_vsv(path):
     from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.svm import SVC, LinearSVC
 
-    train, labels, test, truth = vectorised(read_table(path), CountVectorizer(stop_words="english", binary=True, dtype=float))
+    train, labels, test, truth = vectorised(
+        read_table(path), CountVectorizer(stop_words="english", binary=True, dtype=float)
+    )
 
     def decide(own):
         random, support = np.random.default_rng(0), SVC(kernel="linear", C=0.016541).fit(train.copy(), own).support_

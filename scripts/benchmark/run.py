@@ -22,7 +22,9 @@ class Timing(NamedTuple):
     figure: str
 
     def __str__(self):
-        return f"{self.seconds:.{3 if self.seconds < 0.2 else 2 if self.seconds < 10 else 1}f} s, {self.megabytes:.0f} MB"
+        return (
+            f"{self.seconds:.{3 if self.seconds < 0.2 else 2 if self.seconds < 10 else 1}f} s, {self.megabytes:.0f} MB"
+        )
 
 
 def once(command):
@@ -76,7 +78,9 @@ def training():
     for name in COLLECTIONS:
         race(f"`train {TFIDF}`, {name}", f"stwtools train {name}.tsv {TFIDF}", linear_peers(name))
     chain = f"stwtools extract $REUTERS | stwtools weight {TFIDF} | stwtools train | stwtools prf"
-    race(f"`extract | weight {TFIDF} | train | prf`", chain, {"one scikit-learn script": "$PEER sklearn_chain $REUTERS"})
+    race(
+        f"`extract | weight {TFIDF} | train | prf`", chain, {"one scikit-learn script": "$PEER sklearn_chain $REUTERS"}
+    )
     once(f"stwtools weight reuters.tsv {TFIDF} --format svmlight -o exported")
     solvers = {name: f"$PEER solver {name} exported/train.svm" for name in ("LIBLINEAR", "LinearSVC", "napkinXC")}
     race("The 90 SVMs alone", "$OURS solver reuters.tsv", solvers)
@@ -87,7 +91,11 @@ def training():
 
 def methods():
     race_table()
-    race("SVM, local `gr`, from counts", "$OURS policy reuters.tsv local", {"scikit-learn loop": "$PEER sklearn_local reuters.tsv"})
+    race(
+        "SVM, local `gr`, from counts",
+        "$OURS policy reuters.tsv local",
+        {"scikit-learn loop": "$PEER sklearn_local reuters.tsv"},
+    )
     race("The same", "$OURS policy reuters.tsv local", {"our global policy": "$OURS policy reuters.tsv global"})
     for learner in ("knn", "rocchio"):
         ours = f"stwtools train reuters.tsv {DEBOLE} --learner {learner}"
@@ -120,8 +128,18 @@ def tools():
     for name, work in (("1", "one document"), ("100k", "100,000 documents")):
         pickled = {"pickled scikit-learn": f"$PEER sklearn_predict tfidf.pickle {name}.txt"}
         race(f"`predict`, {work}", f"stwtools predict tfidf.model {name}.txt", pickled)
-    row("`predict`, a million documents", once("for _ in $(seq 10); do cat 100k.txt; done | stwtools predict tfidf.model"), "", "")
-    row("The first `train` after installing, tiny", once("rm -rf cold; STWTOOLS_CACHE=cold stwtools train tiny.tsv"), "", "")
+    row(
+        "`predict`, a million documents",
+        once("for _ in $(seq 10); do cat 100k.txt; done | stwtools predict tfidf.model"),
+        "",
+        "",
+    )
+    row(
+        "The first `train` after installing, tiny",
+        once("rm -rf cold; STWTOOLS_CACHE=cold stwtools train tiny.tsv"),
+        "",
+        "",
+    )
 
 
 def scaling():
@@ -163,7 +181,9 @@ def huge():
 
 
 def accuracy():
-    ours = "stwtools train {}.tsv {} | stwtools prf | awk '/^micro/ {{m = $4}} /^macro/ {{print \"figure\", m, \"/\", $4}}'"
+    ours = (
+        'stwtools train {}.tsv {} | stwtools prf | awk \'/^micro/ {{m = $4}} /^macro/ {{print "figure", m, "/", $4}}\''
+    )
     table("Collection", "scikit-learn", "LibMultiLabel", "stwtools")
     for name in ("reuters", "ohsumed", "cooking", "banking", "trec"):
         row(name, *(once(command).figure for command in [*linear_peers(name).values(), ours.format(name, "")]))

@@ -39,7 +39,9 @@ def debole(rows):
     table = [["Categories", "Learner", "Reduction", *(f"{scheme} {policy}" for policy, scheme in columns)]]
     for topics, learner, reduce in dict.fromkeys((row["topics"], row["learner"], row["reduce"]) for row in rows):
         cells = [where(rows, topics=topics, learner=learner, reduce=reduce, policy=p, scheme=s) for p, s in columns]
-        table.append([topics, learner, reduce, *(f"{mean(own, 'micro_f1')} / {mean(own, 'macro_f1')}" for own in cells)])
+        table.append(
+            [topics, learner, reduce, *(f"{mean(own, 'micro_f1')} / {mean(own, 'macro_f1')}" for own in cells)]
+        )
     print(as_markdown(table, 3))
 
 

@@ -10,7 +10,6 @@ import click
 from stwtools.formats.files import STANDARD_STREAM
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Decorator = Callable[[Command], Command]
 PATH = click.Path(allow_dash=True, readable=False)
 
 

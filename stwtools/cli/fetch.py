@@ -1,4 +1,3 @@
-from importlib.resources import files
 from pathlib import Path
 
 import click
@@ -7,6 +6,7 @@ from stwtools.cli.common import PATH
 from stwtools.errors import DataError, notes
 from stwtools.formats.download import REUTERS_SHA256, REUTERS_URLS, verified_files
 from stwtools.formats.files import write_folder
+from stwtools.formats.sample import sample_files
 
 TERMS = {
     "reuters21578": "it is for research use only; its README.txt says how to cite it",
@@ -30,10 +30,7 @@ def command(name: str, output: str | None, url: tuple[str, ...], sha256: str) ->
       stwtools fetch sample
     """
     folder = output or name
-    if name == "sample":
-        contents = {"sample.sgm": (files("stwtools") / "sample" / "sample.sgm").read_bytes()}
-    else:
-        contents = verified_files(url or REUTERS_URLS, sha256)
+    contents = sample_files() if name == "sample" else verified_files(url or REUTERS_URLS, sha256)
     for file_name, data in contents.items():
         if (path := Path(folder, file_name)).exists() and path.read_bytes() != data:
             raise DataError(f"{path} exists with other contents; remove it, or choose another folder with -o")

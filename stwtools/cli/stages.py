@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from stwtools.collection import Split
 
 HEADINGS = dict(zip(Stage, ["Input", "Terms", "Weighting", "Virtual examples", "Learning", "Reliability"], strict=True))
-LONGEST_METAVAR = 90
 
 split_options = stacked(
     [
@@ -59,7 +58,7 @@ def _setting_option(name: str, declared: Setting, default: object) -> Callable[[
     details: dict[str, Any] = {"is_flag": True, "help": declared.help}
     if declared.kind is not bool:
         details = {
-            "metavar": declared.metavar if len(declared.metavar) <= LONGEST_METAVAR else "NAME",
+            "metavar": declared.short_metavar,
             "help": f"{declared.help}  [default: {shown}]",
             "shell_complete": lambda _, __, typed: [word for word in declared.choices if word.startswith(typed)],
         }

@@ -37,9 +37,9 @@ def _mean(weighted: Iterable[tuple[Scores, int]], empty: int) -> Scores:
     return Scores(*(fsum(scores[place] * weight for scores, weight in pairs) / total for place in range(3)))
 
 
-def _by_category(lists: Counter[Names]) -> Counter[str]:
+def _by_category(lists: Iterable[tuple[Names, int]]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for names, documents in lists.items():
+    for names, documents in lists:
         for name in names:
             counts[name] += documents
     return counts
@@ -47,10 +47,10 @@ def _by_category(lists: Counter[Names]) -> Counter[str]:
 
 def scored_categories(systems: Sequence[Results], conventions: Conventions) -> list[str]:
     """One list for all the systems, which share their answers, in report order."""
-    expected = _by_category(Counter(systems[0].answers))
+    expected = _by_category((answer, documents) for (_, answer), documents in systems[0].decisions.items())
     names = conventions.categories
     if names is None:
-        names = list(set(expected).union(*(output for system in systems for output in set(system.outputs))))
+        names = list(set(expected).union(*(output for system in systems for output, _ in system.decisions)))
     direction = -1 if conventions.largest_first else 1
     return sorted(names, key=lambda name: (direction * expected[name], name))[: conventions.first or None]
 
@@ -72,7 +72,7 @@ def evaluate(results: Results, conventions: Conventions) -> dict[str, Any]:
     counted, empty = set(categories), conventions.empty
     hits, outputs, answers = Counter[Names](), Counter[Names](), Counter[Names]()
     shapes: Counter[tuple[int, int, int]] = Counter()
-    for (output, answer), documents in Counter(zip(results.outputs, results.answers, strict=True)).items():
+    for (output, answer), documents in results.decisions.items():
         given, wanted = counted.intersection(output), counted.intersection(answer)
         hit = tuple(given & wanted)
         hits[hit] += documents
@@ -80,7 +80,7 @@ def evaluate(results: Results, conventions: Conventions) -> dict[str, Any]:
         answers[answer] += documents
         shapes[len(hit), len(given), len(wanted)] += documents
 
-    right, assigned, expected = map(_by_category, (hits, outputs, answers))
+    right, assigned, expected = (_by_category(lists.items()) for lists in (hits, outputs, answers))
     table = {name: (right[name], assigned[name], expected[name]) for name in categories}
     totals = [sum(row[place] for row in table.values()) for place in range(3)]
     by_category = {name: scores_of(*row, empty) for name, row in table.items()}

@@ -72,13 +72,6 @@ def in_document_order(outcomes: list[tuple[Longs, np.ndarray]]) -> np.ndarray:
     return whole
 
 
-def out_of_fold(
-    train: Collection, count: int, seed: int, work: Callable[[Collection, Collection], np.ndarray]
-) -> np.ndarray:
-    """One row per document, each from the `work` that held it out."""
-    return in_document_order(on_folds(train, count, seed, work))
-
-
 def held_out_scores(recipe: Recipe, train: Collection, centred: bool = False) -> Floats:
     """Each document's scores from a refit without its fold; if `centred`, less the learner's boundary."""
 
@@ -86,4 +79,4 @@ def held_out_scores(recipe: Recipe, train: Collection, centred: bool = False) ->
         scorer = fit_scorer(recipe, rest)
         return scorer.scores(fold.counts) - np.float32(scorer.boundary * centred)
 
-    return out_of_fold(train, recipe.inner_folds, recipe.seed, scores)
+    return in_document_order(on_folds(train, recipe.inner_folds, recipe.seed, scores))

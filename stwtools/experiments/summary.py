@@ -54,13 +54,9 @@ def summarise(
         for row, results in zip(own, systems, strict=True):
             record, row.scored = records[row.cell.name], evaluate(results, Conventions(categories, empty=grid.empty))
             averages = {f"{name}_f1": row.scored[name]["f1"] for name in ("micro", "macro")}
-            row.figures = (
-                averages | {name: row.scored[name] for name in ("exact_match", "error_rate")} | record["figures"]
-            )
-            row.recipe, row.training_documents = (
-                record["signature"],
-                row.cell.options.get("sample") or len(corpus.train),
-            )
+            rates = {name: row.scored[name] for name in ("exact_match", "error_rate")}
+            row.figures, row.recipe = averages | rates | record["figures"], record["signature"]
+            row.training_documents = row.cell.options.get("sample") or len(corpus.train)
     if grid.baseline:
         _add_p_tests(grid, rows)
     return rows
@@ -82,15 +78,8 @@ def summary_files(grid: Grid, rows: Sequence[Row]) -> dict[str, Iterator[str]]:
         yield _line([*grid.axes, *names, "status", "file", "scoring", "signature"])
         for row in rows:
             status = [f"failed: {row.error}", ""] if row.error else ["ok", f"cells/{row.cell.name}.txt"]
-            yield _line(
-                [
-                    *row.cell.place.values(),
-                    *map(row.figures.get, names),
-                    *status,
-                    row.scored.get("signature"),
-                    row.recipe,
-                ]
-            )
+            signatures = [row.scored.get("signature"), row.recipe]
+            yield _line([*row.cell.place.values(), *map(row.figures.get, names), *status, *signatures])
 
     def categories() -> Iterator[str]:
         yield _line([*grid.axes, "category", "answers", "f1"])

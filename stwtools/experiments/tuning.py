@@ -33,6 +33,8 @@ from stwtools.terms.counting import usable_terms
 GROWTH = Growth(trees=120, depth=5, rate=0.08, ridge=10, linear_ridge=10, feature_share=0.2)
 MOST_AVERAGED = 4
 LOGITS_PER_MARGIN = 4.0
+# The average is picked on the folds that rate it, which flatters it; so the second stage may trail it by this much.
+STAGE_ALLOWANCE = 0.01
 # The budget counts work, not the clock, so that a run stays repeatable. These turn work into seconds on two cores.
 SECONDS_PER_ENTRY_AND_BLOCK, SECONDS_PER_PAIR, SECONDS_PER_COMPARISON = 3e-8, 5e-6, 1e-8
 ONLY_FOR = {"supervision": "blend", "name_boost": "blend", "char_weight": "blend", "c": "svm", "class_weight": "svm"}
@@ -46,6 +48,10 @@ class Trial:
     rating: Rating
 
 
+def _matters(setting: str, recipe: Recipe) -> bool:
+    return ONLY_FOR.get(setting, recipe.scheme) in (recipe.scheme, recipe.learner)
+
+
 def _variations(base: Recipe) -> list[dict[str, Any]]:
     """Changes to try, the likeliest to pay first. Models that differ in several ways make the better average."""
     c = base.c if isinstance(base.c, float) else 1.0
@@ -53,15 +59,8 @@ def _variations(base: Recipe) -> list[dict[str, Any]]:
         {"supervision": 0.0, "c": 2 * c, "class_weight": "none", "k": 10, "gamma": 1.0, "smoothing": 0.1},
         {"ngrams": 1, "lead": 0, "chars": 0, "supervision": min(0.5, base.supervision + 0.1)},
         {"chars": 0 if base.chars else for_counting(base).chars, "ngrams": base.ngrams if base.chars else 1},
-        {
-            "name_boost": 1.0,
-            "char_weight": 0.8,
-            "c": 2 * c,
-            "supervision": base.supervision / 2,
-            "k": 60,
-            "gamma": 16.0,
-            "smoothing": 0.001,
-        },
+        {"name_boost": 1.0, "char_weight": 0.8, "c": 2 * c, "supervision": base.supervision / 2}
+        | {"k": 60, "gamma": 16.0, "smoothing": 0.001},
         {"name_boost": 4.0, "c": c / 3, "class_weight": "balanced", "lead": 0},
     ]
 
@@ -97,8 +96,7 @@ class Search:
         self.unit = 1.0 if base.learner == "svm" else float(self._listed(scores).std()) or 1.0
         trials = [self._trial(base, scores)]
         for change in progress(_variations(base), "trying settings"):
-            usable = {k: v for k, v in change.items() if ONLY_FOR.get(k, base.scheme) in (base.scheme, base.learner)}
-            recipe = base.with_defaults(**usable)
+            recipe = base.with_defaults(**{name: value for name, value in change.items() if _matters(name, base)})
             if all(recipe != trial.recipe for trial in trials) and self.affords(self.cost_of(recipe)):
                 trials.append(self._trial(recipe, held_out_scores(recipe, self.train, centred=True)))
         return trials
@@ -146,16 +144,9 @@ def _f1(rating: Rating) -> str:
 
 
 def _described(recipe: Recipe) -> str:
-    varied = {name for change in _variations(recipe) for name in change}
-    shown = [
-        name
-        for name in recipe.values()
-        if name in varied and ONLY_FOR.get(name, recipe.scheme) in (recipe.scheme, recipe.learner)
-    ]
-    return " ".join(
-        f"{option_name(name)} {getattr(recipe, name):{'.3g' * isinstance(getattr(recipe, name), float)}}"
-        for name in shown
-    )
+    varied = {name for change in _variations(recipe) for name in change if _matters(name, recipe)}
+    values = {name: f"{own:.3g}" if isinstance(own, float) else own for name, own in recipe.values().items()}
+    return " ".join(f"{option_name(name)} {value}" for name, value in values.items() if name in varied)
 
 
 def tune(recipe: Recipe, train: Collection) -> tuple[Scorer, Rule] | None:
@@ -174,12 +165,10 @@ def tune(recipe: Recipe, train: Collection) -> tuple[Scorer, Rule] | None:
     held_out = weighted_mean(listed, shares)
     if staged:
         booster, rescored = search.second_stage(listed, shares)
-        if (improved := search.objective.rate(rescored, LOGITS_PER_MARGIN)).merit > rating.merit:
-            stage, held_out, rating = (
-                SecondStage(Background.fit(recipe, train), booster, search.length),
-                rescored,
-                improved,
-            )
+        staged_rating = search.objective.rate(rescored, LOGITS_PER_MARGIN)
+        if staged_rating.merit > rating.merit - STAGE_ALLOWANCE:
+            stage = SecondStage(Background.fit(recipe, train), booster, search.length)
+            held_out, rating = rescored, staged_rating
     used = [(trials[n].recipe, share) for n, share in zip(kept, shares, strict=True) if share or stage]
     scorer = Ensemble(tuple(fit_scorer(own, train) for own, _ in used), [share for _, share in used], stage)
 

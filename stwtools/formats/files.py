@@ -139,9 +139,9 @@ def write_files(outputs: Sequence[tuple[PathLike, Content]]) -> None:
             stream.flush()
     for path, content in outputs:
         if path == STANDARD_STREAM:
-            with _blaming("standard output"):
-                _pour(content, sys.stdout.buffer)
-                sys.stdout.buffer.flush()
+            # Opened anew, as under PYTHONUNBUFFERED `sys.stdout` makes a system call for every line.
+            with _blaming("standard output"), open(sys.stdout.fileno(), "wb", 1 << 16, closefd=False) as stream:
+                _pour(content, stream)
 
 
 def write_file(path: PathLike, content: Content) -> None:

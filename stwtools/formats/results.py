@@ -1,8 +1,10 @@
 """Result files: `id : output:score ... : answer ...`, one line per document."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 from stwtools.errors import DataError
@@ -13,7 +15,9 @@ Names = tuple[str, ...]
 _COLUMN_BREAK = re.compile(r"(?<=\s):(?=\s|$)")
 _SCORE = rf"[:;](?:{NUMBER.pattern}|[-+]?\d+,\d+|[-+]?(?i:inf(?:inity)?|nan))"
 _SCORED = re.compile(rf"(.+?) *({_SCORE})")
+_AFTER_ID = re.compile(r" :( .*)\n")
 _PLAIN_SCORE = re.compile(r":-?[0-9]++\.[0-9]++(?![^\t\n ])")
+PIECE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,11 @@ class Results:
     outputs: Sequence[Names]
     answers: Sequence[Names]
     scores: Sequence[Sequence[float]] | None = None  # one for each output category
+
+    @cached_property
+    def decisions(self) -> Counter[tuple[Names, Names]]:
+        """The number of documents with each output and answer."""
+        return Counter(zip(self.outputs, self.answers, strict=True))
 
     def where(self, kept: Sequence[bool]) -> "Results":
         columns = self.ids, self.outputs, self.answers, self.scores
@@ -47,24 +56,40 @@ def split_columns(line: str) -> list[str]:
     return _COLUMN_BREAK.split(line)
 
 
-def _regular_columns(text: str) -> list[list[str]] | None:
-    """The columns of a file whose every line is spaced as ours are, found without a loop over the lines."""
-    cells = text.replace("\n", " : \n : ").split(" : ")
-    ids = list(map(str.strip, cells[:-1:4]))
-    regular = len(cells) == 4 * text.count("\n") + 1 and set(cells[3::4]) == {"\n"} and not cells[-1]
-    return [ids, cells[1::4], cells[2::4]] if regular and all(ids) and len(set(ids)) == len(ids) else None
+def _regular_lines(text: str, scores: bool) -> tuple[list[str], list[str]] | None:
+    """As `_lines`, for a file whose every line is spaced as ours are, without a loop over the lines."""
+    ids: list[str] = []
+    decisions: list[str] = []
+    distinct: dict[str, str] = {}
+    start = 0
+    while start < len(text):  # in pieces that stay in the processor's cache
+        stop = text.find("\n", start + PIECE) + 1 or len(text)
+        *cells, rest = _AFTER_ID.split(text[start:stop])
+        if rest:
+            return None
+        # With every score made the same, few decisions differ, and each is parsed once.
+        own = cells[1::2] if scores else _PLAIN_SCORE.sub(":0", "\n".join(cells[1::2])).split("\n")
+        ids += cells[::2]
+        decisions += map(distinct.setdefault, own, own)
+        start = stop
+    if any(len(split_columns(decision)) != 2 for decision in distinct):
+        return None
+    if not scores and any(re.search(_SCORE, split_columns(decision)[1]) for decision in distinct):
+        return _regular_lines(text, scores=True)  # what looked like a score may be part of a name
+    plain_ids = all(ids) and not re.search(r"\s", "".join(ids)) and ":" not in ids
+    return (ids, decisions) if ids and plain_ids and len(set(ids)) == len(ids) else None
 
 
-def _columns(text: str, source: str) -> list[list[str]]:
+def _lines(text: str, source: str) -> tuple[list[str], list[str]]:
+    """The ids, and each line's decision: 'output : answer'."""
     lines: dict[str, int] = {}
-    outputs, answers = [], []
+    decisions = []
     for number, line in enumerate(text.split("\n"), 1):
         columns = split_columns(line)
         if len(columns) == 3 and (name := columns[0].strip()):
             if lines.setdefault(name, number) != number:
                 raise DataError(f"{source}, line {number}: the id {name} is on line {lines[name]} too; ids must differ")
-            outputs.append(columns[1])
-            answers.append(columns[2])
+            decisions.append(":".join(columns[1:]))
         elif line.strip():
             found = "no document id" if len(columns) == 3 else f"{len(columns)} column{'s' * (len(columns) > 1)}"
             raise DataError(
@@ -73,7 +98,7 @@ def _columns(text: str, source: str) -> list[list[str]]:
             )
     if not lines:
         raise DataError(f"{source} is empty; if it comes from a pipe, an earlier stage has failed")
-    return [list(lines), outputs, answers]
+    return list(lines), decisions
 
 
 def list_separator(lists: Iterable[str], sep: str | None, source: str, text: str) -> str | None:
@@ -126,20 +151,16 @@ def _scored_names(output: str, separator: str | None, known: set[str]) -> dict[s
 
 def read_results(path: PathLike, sep: str | None = None, encoding: str | None = None, scores: bool = False) -> Results:
     source, text = display_name(path), read_text(path, encoding)
-    ids, outputs, answers = _regular_columns(text) or _columns(text, source)
-    distinct_answers = set(answers)
-    if not scores and not _PLAIN_SCORE.search(" ".join([*distinct_answers, ""])):
-        # With every score made the same, few lists differ, and each is parsed once.
-        outputs = _PLAIN_SCORE.sub(":0.0", "\n".join([*outputs, ""])).split("\n")[:-1]
-    distinct_outputs = set(outputs)
-    separator = list_separator(distinct_answers | distinct_outputs, sep, source, text)
-    known = {token for answer in distinct_answers for token in tokens_of(answer, separator)}
-    answer_names = {answer: names_of(answer, separator) for answer in distinct_answers}
-    parsed = {output: _scored_names(output, separator, known) for output in distinct_outputs}
-    output_names = {output: tuple(found) for output, found in parsed.items()}
+    ids, decisions = _regular_lines(text, scores) or _lines(text, source)
+    columns = {decision: split_columns(decision) for decision in set(decisions)}
+    separator = list_separator(set().union(*columns.values()), sep, source, text)
+    known = {token for _, answer in columns.values() for token in tokens_of(answer, separator)}
+    scored = {decision: _scored_names(output, separator, known) for decision, (output, _) in columns.items()}
+    outputs = {decision: tuple(names) for decision, names in scored.items()}
+    answers = {decision: names_of(answer, separator) for decision, (_, answer) in columns.items()}
     return Results(
         list(map(unescape, ids)) if "%" in text else ids,
-        list(map(output_names.__getitem__, outputs)),
-        list(map(answer_names.__getitem__, answers)),
-        [list(parsed[output].values()) for output in outputs] if scores else None,
+        list(map(outputs.__getitem__, decisions)),
+        list(map(answers.__getitem__, decisions)),
+        [list(scored[decision].values()) for decision in decisions] if scores else None,
     )

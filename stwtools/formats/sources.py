@@ -10,8 +10,7 @@ from stwtools.errors import DataError
 from stwtools.formats import lines as line_formats
 from stwtools.formats import tables
 from stwtools.formats.documents import Reading, Source, clean_labels
-from stwtools.formats.files import decoding, display_name, lines_of, open_bytes
-from stwtools.formats.files import is_container
+from stwtools.formats.files import decoding, display_name, is_container, lines_of, open_bytes
 from stwtools.formats.jsonl import read_jsonl
 from stwtools.formats.names import NUMBER
 from stwtools.formats.svmlight import svmlight_documents

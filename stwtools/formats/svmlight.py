@@ -59,6 +59,5 @@ def feature_values(documents: Sequence[Document], source: str, terms: Strings | 
     indices = np.array([*map(int, terms.names), LARGEST_INDEX])
     places = np.searchsorted(indices, matrix.columns)
     known = matrix.with_values(matrix.values * (indices[places] == matrix.columns))
-    return terms, replace(known, columns=places.astype(np.int32), width=len(indices)).select(
-        None, np.arange(len(terms))
-    )
+    renumbered = replace(known, columns=places.astype(np.int32), width=len(indices))
+    return terms, renumbered.select(columns=np.arange(len(terms)))

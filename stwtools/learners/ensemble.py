@@ -97,11 +97,8 @@ class Ensemble:
     boundary: ClassVar[float] = 0.0
 
     def scores(self, counts: Sparse) -> Floats:
-        scores, stage = (
-            [member.scores(counts) - np.float32(member.boundary) for member in self.members],
-            self.second_stage,
-        )
-        if stage is None:
+        scores = [member.scores(counts) - np.float32(member.boundary) for member in self.members]
+        if (stage := self.second_stage) is None:
             return weighted_mean(scores, self.shares)
         shortlist = shortlist_of(scores[0], stage.shortlist_length)
         listed = [np.take_along_axis(own, shortlist, axis=1) for own in scores]

@@ -25,8 +25,9 @@ def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
     def for_span(first: int) -> Sparse:
         span = queries.span(first, first + QUERIES_AT_ONCE)
         found = Sparse.room(len(span), len(span) * candidates, candidates)  # everything may tie
-        scratch = np.zeros(candidates, np.float32), np.empty(k, np.float32)
-        find_nearest(*span.parts, *postings.arrays, candidates, k, *scratch, *found.arrays)
+        similarities, best = np.zeros(candidates, np.float32), np.empty(k, np.float32)
+        starts, rows, values = postings.arrays
+        find_nearest(*span.parts, starts, rows, values, candidates, k, similarities, best, *found.arrays)
         return found.trimmed()
 
     return Sparse.stack(parallel_map(for_span, range(0, max(len(queries), 1), QUERIES_AT_ONCE)))

@@ -94,9 +94,8 @@ def _cross_validated(recipe: Recipe, examples: Examples, documents: Collection) 
 
     def on_fold(fold: int) -> tuple[Longs, Doubles]:
         rows, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        return rows, fit_judge(recipe, examples.subset(rest), documents.single_label).reliability_of(
-            examples.subset(rows)
-        )
+        judge = fit_judge(recipe, examples.subset(rest), documents.single_label)
+        return rows, judge.reliability_of(examples.subset(rows))
 
     return in_document_order(parallel_map(on_fold, np.unique(folds).tolist(), "estimating"))
 

@@ -1,7 +1,6 @@
 """Words to term counts: stop list, stems, phrases, lead terms (`^word`) and character n-grams (`#<wo`)."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import Stemmer

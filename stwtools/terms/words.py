@@ -69,7 +69,10 @@ def split_words(texts: Sequence[str], digits: bool) -> Words:
     text_starts = starts_of([len(text) + 1 for text in lowered])
     numbers, starts = np.empty(2 * len(codes) + 1, np.int32), np.zeros(len(texts) + 1, np.int64)
     table = StringTable()
-    arguments = codes, text_starts, len(texts), classes, numbers, starts
-    table.fill(lambda first: kernels.scan_words(first, *table.parts, *arguments), len(texts))
+
+    def scan(first: int) -> int:
+        return kernels.scan_words(first, *table.parts, codes, text_starts, len(texts), classes, numbers, starts)
+
+    table.fill(scan, len(texts))
     spellings = Strings(table.strings.letters.copy(), table.strings.offsets.copy())
     return Words(numbers[: starts[-1]].copy(), starts, spellings, classes[spellings.initials] == kernels.LETTER)
