@@ -8,6 +8,7 @@ from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.categories import read_categories
 from stwtools.formats.documents import TEST, TRAIN, Document, Reading, Source
 from stwtools.formats.sources import open_source
+from stwtools.spellings import with_settled_spellings
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ def read_corpus(
         labelled, test = labelled[:-count], labelled[-count:]
     if not any(document.labels for document in labelled):
         raise DataError(f"{source.name} has no labelled training document; 'stwtools predict' takes unlabelled text")
-    train, test = _with_distinct_ids(labelled, source.name), _with_distinct_ids(test, test_source.name)
+    train, test = with_settled_spellings((labelled, test), reading.label_spelling, (source.name, test_source.name))
+    train, test = _with_distinct_ids(train, source.name), _with_distinct_ids(test, test_source.name)
     return Corpus(train, test, source.numeric, source.name, test_source.name)
 
 

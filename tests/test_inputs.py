@@ -219,3 +219,24 @@ def test_any_file_is_read_or_refused(content, name):
 def test_any_text_survives_json_lines(texts):
     content = "".join(json.dumps({"text": text, "label": 1}) + "\n" for text in texts)
     assert read(content) == [(text.strip(), ("1",)) for text in texts]
+
+
+@pytest.mark.parametrize(("usual", "stray"), [("card", "CARD"), ("card", "card."), ("card", "ｃａｒｄ"), ("1", "1.0")])
+def test_a_stray_spelling_of_a_label_is_never_a_category_in_silence(usual, stray):
+    rows = "text,label\nlost card,{0}\nstolen card,{0}\nhigh fee,fees\nnew card,{1}\n"
+    clean, typed = write("clean.csv", rows.format(usual, usual)), write("typed.csv", rows.format(usual, stray))
+    for inputs in ([typed, clean], [clean, typed]):
+        assert f"typed.csv, line 5: the label {stray!r}" in refusal("train", *inputs)
+        assert run("train", *inputs, "--label-spelling", "merge").stdout == run("train", clean, clean).stdout
+    assert f" : {stray}\n" in run("train", typed, typed, "--label-spelling", "exact").stdout
+
+
+def test_two_spellings_in_regular_use_are_two_categories():
+    done = run("train", write("a.csv", "text,label\nbig,A\nsmall,a\n"), "a.csv")
+    assert "count as two categories" in done.stderr and done.stdout.startswith("1 : A:")
+
+
+def test_labelled_lines_that_a_spreadsheet_quoted():
+    write("plain.txt", 'a\tsay "hi"\nb\tbye\na\thi\nb\tso long\n')
+    write("quoted.txt", '"a"\t"say ""hi"""\n"b"\t"bye"\n"a"\t"hi"\n"b"\t"so long"\n')
+    assert run("weight", "quoted.txt").stdout == run("weight", "plain.txt").stdout

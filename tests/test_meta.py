@@ -129,3 +129,6 @@ def test_an_outside_classifier_with_score_tables(table):
     with_tables, without = run(*call, "test.tsv").stderr, run(*call[:4]).stderr
     assert float(re.search(r"meta-classifier +([\d.]+)", with_tables)[1]) > 0.65 and with_tables != without
     assert "no scores for" in refusal(*call, "dev.tsv")
+    rows = [line.split("\t") for line in Path("test.tsv").read_text().splitlines()]
+    assert run(*call, write("id-last", "".join(";".join(r[1:] + r[:1]) + "\n \n" for r in rows))).stderr == with_tables
+    assert "no scores for acq" in refusal(*call, write("upper", Path("test.tsv").read_text().upper()))

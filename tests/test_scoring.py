@@ -134,3 +134,14 @@ def test_any_text_is_read_or_refused(text):
         assert len(found.ids) == len(found.outputs) == sum(bool(line.strip()) for line in text.splitlines())
     with contextlib.suppress(DataError):
         assert read_categories("results.txt")
+
+
+@pytest.mark.parametrize("listing", ["cafe\u0301\nb\n", '"café"\t"3"\r"b"\t"1"\r', "café,3.0\nb,1.0\n"])
+def test_a_category_list_as_users_save_it(listing):
+    found = prf("1 : café : café\n2 : x : b\n", "-Odetail", "--categories", write("list", listing))
+    assert {name: row["f1"] for name, row in found["per_category"].items()} == {"café": 1, "b": 0}
+
+
+def test_listed_categories_that_occur_nowhere_are_named():
+    assert "Total" in run("prf", "--categories", write("list", "a\t1\nTotal\t1\n"), stdin="1 : a : a\n").stderr
+    assert "none of its categories" in refusal("prf", "--categories", write("list", "A\n"), stdin="1 : a : a\n")

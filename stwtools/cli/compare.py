@@ -7,8 +7,7 @@ import click
 from stwtools.cli.common import PATH, GroupedCommand, output_option, protect, scoring_options
 from stwtools.evaluation.comparison import AVERAGES, compare
 from stwtools.evaluation.layout import LAYOUTS, Table, percent
-from stwtools.evaluation.measures import Conventions
-from stwtools.formats.categories import read_category_list
+from stwtools.evaluation.measures import Conventions, listed_categories
 from stwtools.formats.files import write_file
 from stwtools.formats.results import read_results
 
@@ -72,8 +71,8 @@ def command(
     protect([*paths, categories], [output])
     names = [f"{path} ({place + 1})" if path in paths[:place] else path for place, path in enumerate(paths)]
     systems = {name: read_results(path, sep, encoding) for name, path in zip(names, paths, strict=True)}
-    conventions = Conventions(read_category_list(categories, encoding) if categories else None, empty=empty)
-    found = compare(systems, conventions, resamples, confidence, seed, baseline)
+    listed = listed_categories(categories, encoding, [*systems.values()], empty) if categories else None
+    found = compare(systems, Conventions(listed, empty=empty), resamples, confidence, seed, baseline)
     if as_json:
         write_file(output, [json.dumps(found, indent=2, ensure_ascii=False) + "\n"])
         return

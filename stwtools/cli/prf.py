@@ -5,8 +5,7 @@ import click
 
 from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, protect, scoring_options
 from stwtools.evaluation.layout import as_plain, percent
-from stwtools.evaluation.measures import Conventions, Scores, evaluate
-from stwtools.formats.categories import read_category_list
+from stwtools.evaluation.measures import Conventions, Scores, evaluate, listed_categories
 from stwtools.formats.files import Content, write_files
 from stwtools.formats.results import read_results
 
@@ -58,8 +57,9 @@ def command(
     """
     (path,) = inputs_or_stdin(results)
     protect([path, categories], [output, plot])
-    listed = read_category_list(categories, encoding) if categories else None
-    found = evaluate(read_results(path, sep, encoding), Conventions(listed, first, bool(sort), empty))
+    system = read_results(path, sep, encoding)
+    listed = listed_categories(categories, encoding, [system], empty) if categories else None
+    found = evaluate(system, Conventions(listed, first, bool(sort), empty))
     outputs: list[tuple[str, Content]] = []
     if plot:
         from stwtools.evaluation import plots

@@ -18,7 +18,7 @@ from stwtools.cli.common import (
     sep_option,
     stacked,
 )
-from stwtools.formats.documents import DEFAULT_SPLIT, FILE_FORMATS, SPLITS, Reading, reading_from, take_reading_options
+from stwtools.formats.documents import CHOICES, DEFAULT_SPLIT, Reading, reading_from, take_reading_options
 from stwtools.settings import Setting, Stage, option_name
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ split_options = stacked(
     [
         input_option(
             "--split",
-            type=click.Choice(SPLITS, case_sensitive=False),
+            type=click.Choice(CHOICES["split"], case_sensitive=False),
             help=f"For Reuters markup: the division into training and test parts.  [default: {DEFAULT_SPLIT}]",
         ),
         input_option("--keep-unlabelled", is_flag=True, help="In modapte90, keep stories left without a category."),
@@ -38,7 +38,7 @@ split_options = stacked(
 )
 reading_options = stacked(
     [
-        input_option("--format-in", type=click.Choice(FILE_FORMATS), help="Where the first lines do not show it."),
+        input_option("--format-in", type=click.Choice(CHOICES["format_in"]), help="If its first lines do not tell."),
         encoding_option,
         input_option("--text-column", metavar="NAME|N", multiple=True, help="By name, or number from 1; repeatable."),
         input_option("--label-column", metavar="NAME|N", help="The column with the categories."),
@@ -82,6 +82,11 @@ def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], 
                 help="Make this share of the rows, the last ones, the test part.",
             ),
             reading_options,
+            input_option(
+                "--label-spelling",
+                type=click.Choice(CHOICES["label_spelling"]),
+                help="Whether labels that differ only in case, width, or a final . or .0 are one category.",
+            ),
             *(_setting_option(name, declared, getattr(Recipe, name)) for name, declared in taken.items()),
         ]
     )

@@ -8,6 +8,8 @@ from math import fsum
 from typing import Any, NamedTuple
 
 from stwtools import __version__
+from stwtools.errors import DataError, listed, notes
+from stwtools.formats.categories import read_category_list
 from stwtools.formats.results import Names, Results
 
 
@@ -53,6 +55,17 @@ def scored_categories(systems: Sequence[Results], conventions: Conventions) -> l
         names = list(set(expected).union(*(output for system in systems for output, _ in system.decisions)))
     direction = -1 if conventions.largest_first else 1
     return sorted(names, key=lambda name: (direction * expected[name], name))[: conventions.first or None]
+
+
+def listed_categories(source: str, encoding: str | None, systems: Sequence[Results], empty: int) -> list[str]:
+    """From a file, in which a misspelt name would pass for a category with nothing expected and nothing assigned."""
+    names, seen = read_category_list(source, encoding), set(scored_categories(systems, Conventions()))
+    absent = [name for name in names if name not in seen]
+    if seen and len(absent) == len(names):
+        raise DataError(f"{source}: the results have none of its categories ({listed(names, 3)}); give their own list")
+    if absent:
+        notes.warning(f"{source}: in no answer or output, and so scored {empty} (see --empty): {listed(absent)}")
+    return names
 
 
 def signature(categories: Sequence[str], conventions: Conventions) -> str:

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from stwtools.errors import DataError
 from stwtools.formats.files import PathLike, display_name, read_text
-from stwtools.formats.names import escape, unescape
+from stwtools.formats.names import category_name, escape, unescape, unquoted
 from stwtools.formats.results import Names, list_separator, names_of, split_columns
 
 _COLON_FORM = re.compile(r"\s*\S+\s+:(?!\S)(?!.*\s:\s)")
+_COUNTED = re.compile(r'(.+)[\s,;]"?\d+(?:\.0+)?"?')
 _NLTK_FORM = re.compile(r"\W*(?:training|train|test)/\S+\s")
 
 
@@ -28,7 +29,7 @@ def _numbered_lines(text: str, source: str) -> list[tuple[int, str]]:
 
 def is_category_file(start: str, path: PathLike) -> bool:
     """Whether these first lines are of a category file rather than of documents."""
-    lines = [line for line in start.split("\n") if line.strip()][:50]
+    lines = [line for line in re.split("[\r\n]", start) if line.strip()][:50]
     with_colon = sum(bool(_COLON_FORM.match(line)) for line in lines)
     nltk = os.path.basename(path) == "cats.txt" or all(_NLTK_FORM.match(line) for line in lines)
     return bool(lines) and (nltk or 2 * with_colon > len(lines))
@@ -77,11 +78,8 @@ def read_category_list(path: PathLike, encoding: str | None = None) -> list[str]
     """One name per line, with or without its count."""
     source = display_name(path)
     lines = _numbered_lines(read_text(path, encoding), source)
-    rows = [line.replace(",", " ").replace(";", " ").split() for _, line in lines]
-    counted = [len(row) > 1 and row[-1].isdigit() for row in rows]
-    if any(counted) and not all(counted) and "\t" in lines[counted.index(True)][1]:
-        raise DataError(f"{source}, line {lines[counted.index(False)][0]}: expected 'category<TAB>count', as elsewhere")
-    names = [line.strip() for _, line in lines]
-    if all(counted):
-        names = [name.rstrip("0123456789")[:-1].strip() for name in names]
-    return list(dict.fromkeys(map(unescape, names)))
+    counted = [_COUNTED.fullmatch(line.strip()) for _, line in lines]
+    if not all(counted) and any(match and "\t" in match[0] for match in counted):
+        raise DataError(f"{source}, line {lines[counted.index(None)][0]}: expected 'category<TAB>count', as elsewhere")
+    names = [match[1] for match in counted if match] if all(counted) else [line for _, line in lines]
+    return list(dict.fromkeys(category_name(unquoted(name.strip())) for name in names))

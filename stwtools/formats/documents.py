@@ -13,6 +13,7 @@ TRAIN, TEST = "train", "test"
 SPLITS = ["modapte90", "modapte", "modapte115", "modapte10", "r52", "r8", "modlewis", "modhayes"]
 DEFAULT_SPLIT = SPLITS[0]
 FILE_FORMATS = ["csv", "tsv", "label-tab", "label-space", "fasttext", "jsonl", "svmlight", "reuters", "text"]
+CHOICES = {"format_in": FILE_FORMATS, "split": SPLITS, "sep": ["tab", "space"], "label_spelling": ["merge", "exact"]}
 
 
 class Document(NamedTuple):
@@ -34,6 +35,7 @@ class Reading:
     label_column: str | None = None
     id_column: str | None = None
     label_sep: str | None = None
+    label_spelling: str | None = None
     cats: tuple[str, ...] = ()
     sep: str | None = None
     split: str | None = None
@@ -74,7 +76,7 @@ def reading_from(options: Mapping[str, Any]) -> Reading:
             values[name] = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
         elif value is not None:
             values[name] = bool(value) if name == "keep_unlabelled" else str(value)
-    for name, choices in {"format_in": FILE_FORMATS, "split": SPLITS, "sep": ["tab", "space"]}.items():
+    for name, choices in CHOICES.items():
         if values.get(name, choices[0]) not in choices:
             raise SettingError(f"{name} is one of {', '.join(choices)}, not {values[name]!r}")
     codec(values.get("encoding"))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from stwtools.errors import DataError
 from stwtools.formats.columns import refuse_hidden_lists
 from stwtools.formats.documents import Document, Reading, clean_labels
+from stwtools.formats.names import unquoted
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)", re.IGNORECASE)
 Parsed = tuple[list[str], str]
@@ -16,7 +17,7 @@ def _label_tab(line: str) -> Parsed:
     label, tab, text = line.partition("\t")
     if not tab:
         raise ValueError("there is no tab between a label and a text; remove a title, or join a text's lines")
-    return [label], text
+    return [unquoted(label)], text if unquoted(label) == label else unquoted(text)
 
 
 def _label_space(line: str) -> Parsed:

@@ -1,13 +1,15 @@
 """Percent-escapes that let any category name or document id pass through any of our formats."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
-_UNSAFE = r"[\s%\x00-\x1f\x7f-\x9f\ufeff]|^:$|,$"
+_UNSAFE = r'[\s%\x00-\x1f\x7f-\x9f\ufeff]|^:$|,$|^"'
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 NUMBER = re.compile(_NUMBER)
 _FORMULA_START = rf"^(?!{_NUMBER}$)[-+=@]"
 
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _IN_LIST = re.compile(_UNSAFE)
 _IN_CELL = re.compile(rf'{_UNSAFE}|{_FORMULA_START}|[,"\[]')
 _IN_FILE_NAME = re.compile(r"[^\w+-]|^-(?!\d+$)")
@@ -49,11 +51,21 @@ def file_names(names: list[str]) -> list[str]:
 
 
 def unescape(text: str) -> str:
-    return text if "%" not in text else _unquoted(text)
+    return text if "%" not in text else _percent_decoded(text)
+
+
+def category_name(text: str) -> str:
+    """With accents composed, as in every label that we read."""
+    return unicodedata.normalize("NFC", unescape(text))
+
+
+def unquoted(cell: str) -> str:
+    """Without the quotes that a spreadsheet puts around a whole cell."""
+    return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell
 
 
 @lru_cache(4096)
-def _unquoted(text: str) -> str:
+def _percent_decoded(text: str) -> str:
     from urllib.parse import unquote
 
     return unquote(text, errors="backslashreplace")

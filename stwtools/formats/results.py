@@ -9,7 +9,7 @@ from itertools import compress
 
 from stwtools.errors import DataError
 from stwtools.formats.files import PathLike, display_name, read_text
-from stwtools.formats.names import NUMBER, escape, unescape
+from stwtools.formats.names import NUMBER, category_name, escape, unescape
 
 Names = tuple[str, ...]
 _COLUMN_BREAK = re.compile(r"(?<=\s):(?=\s|$)")
@@ -137,7 +137,7 @@ def tokens_of(names: str, separator: str | None) -> list[str]:
 
 
 def names_of(names: str, separator: str | None) -> Names:
-    return tuple(dict.fromkeys(map(unescape, tokens_of(names, separator))))
+    return tuple(dict.fromkeys(map(category_name, tokens_of(names, separator))))
 
 
 def _scored_names(output: str, separator: str | None, known: set[str]) -> dict[str, float]:
@@ -145,7 +145,8 @@ def _scored_names(output: str, separator: str | None, known: set[str]) -> dict[s
     found = {}
     for token in tokens_of(output, separator):
         match = None if token in known else _SCORED.fullmatch(token)
-        found[unescape(match[1] if match else token)] = float(match[2][1:].replace(",", ".")) if match else 1.0
+        name, score = (match[1], float(match[2][1:].replace(",", "."))) if match else (token, 1.0)
+        found[category_name(name)] = score
     return found
 
 

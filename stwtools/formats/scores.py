@@ -7,7 +7,7 @@ import numpy as np
 
 from stwtools.errors import DataError, listed
 from stwtools.formats.files import display_name, lines_of, open_bytes
-from stwtools.formats.names import cell_of, escape_cell, unescape
+from stwtools.formats.names import category_name, cell_of, escape_cell, unescape
 from stwtools.formats.results import Results
 from stwtools.formats.tables import cells_of, table_rows
 from stwtools.native.declare import Doubles, Flags, Floats
@@ -37,29 +37,31 @@ class ScoreTable:
     categories: list[str]
     rows: dict[str, list[float]]
 
-    def of(self, ids: Sequence[str]) -> Floats:
-        if missing := [name for name in ids if name not in self.rows]:
+    def of(self, results: Results) -> Floats:
+        missing = [name for name in results.ids if name not in self.rows]
+        if missing := missing or sorted(set().union(*results.outputs) - set(self.categories)):
             raise DataError(f"{self.source} has no scores for {listed(missing)}; give the table of the same run")
-        return np.array([self.rows[name] for name in ids])
+        return np.array([self.rows[name] for name in results.ids])
 
 
 def read_scores(path: str, encoding: str | None = None) -> ScoreTable:
     source = display_name(path)
     lines = list(lines_of(open_bytes(path), source, encoding))
-    starts = (
-        (n, mark) for n, line in enumerate(lines) for mark in "\t,;" if cells_of(line.lower(), mark)[:1] == ["id"]
-    )
-    skipped, delimiter = next(starts, (None, ""))
+    heads = ((n, mark, cells_of(line.lower(), mark)) for n, line in enumerate(lines) for mark in "\t,;")
+    skipped, delimiter, names = next((head for head in heads if "id" in head[2]), (None, "", []))
     if skipped is None:
         raise DataError(f"{source}: a score table starts with a header: id, then the categories")
-    (_, header), *body = [row for row in table_rows(iter(lines[skipped:]), delimiter, skipped, source) if any(row[1])]
-    categories, rows = [unescape(name.strip()) for name in header[1:] if name.strip()], {}
+    table = table_rows(iter(lines[skipped:]), delimiter, skipped, source)
+    (_, header), *body = [(line, [*map(str.strip, cells)]) for line, cells in table if "".join(cells).strip()]
+    id_column = names.index("id")
+    del header[id_column]
+    categories, rows = [category_name(name) for name in header if name], {}
     for line, cells in body:
+        name = unescape(cells.pop(min(id_column, len(cells) - 1)))
         try:
-            numbers = [float(cell.replace(",", ".")) for cell in cells[1:] if cell.strip()]
+            numbers = [float(cell.replace(",", ".")) for cell in cells if cell]
         except ValueError:
             numbers = []
-        name = unescape(cells[0].strip())
         if not numbers or len(numbers) != len(categories) or np.isnan(numbers).any() or name in rows:
             raise DataError(
                 f"{source}, line {line}: expected a new id and a number for each of {len(categories)} categories"

@@ -9,12 +9,11 @@ from stwtools.errors import DataError, notes
 from stwtools.formats.columns import DOCUMENT_TABLE, documents_of, find_columns, is_label_name, is_text_name
 from stwtools.formats.documents import Document, Reading, Source
 from stwtools.formats.files import LONGEST_TEXT
-from stwtools.formats.names import as_text, cell_of, escape_cell
+from stwtools.formats.names import as_text, cell_of, escape_cell, unquoted
 
 Rows = Iterator[tuple[int, list[str]]]
 DELIMITERS = "\t,;|"
 TITLE_LINES = 20  # the most lines that may stand above a header
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _OPEN_QUOTE = re.compile(r'"(?:[^"]|"")*+')
 _INSIDE_QUOTES = re.compile(r'(?:[^"\t]|"")*+')
 
@@ -104,7 +103,7 @@ def _tsv_rows(lines: Iterator[str], skipped: int) -> Rows:
                 cells[-1:] = (cells[-1] + "\n" + "".join(ahead).rstrip("\r\n")).split("\t")
             if len(cells) > width > 0:  # perhaps a tab inside quotes
                 cells = re.findall(r'(?:^|\t)("(?:[^"]|"")*+"(?=\t|\Z)|[^\t]*)', "\t".join(cells))
-            cells = [match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+            cells = [*map(unquoted, cells)]
         width = width or len(cells)
         yield start, cells
 

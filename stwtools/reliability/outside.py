@@ -46,7 +46,7 @@ def judge_results(
         margins = np.full(assigned.shape, floor, np.float32)
         margins[outputs.entry_rows, outputs.columns] = listed_scores(results)
         if table:
-            scores = table.of(results.ids).clip(-LARGEST_SCORE, LARGEST_SCORE)
+            scores = table.of(results).clip(-LARGEST_SCORE, LARGEST_SCORE)
             margins[:] = scores.min(axis=1, keepdims=True)
             margins[:, [column_of.get(name, unseen) for name in table.categories]] = scores
         return Evidence(margins, assigned, familiarity(usual_outputs, margins, assigned), margins[:, :0])
