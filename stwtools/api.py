@@ -49,28 +49,56 @@ def load_split(
     return parts[0], parts[1]
 
 
-def label_lists(labels: Any) -> list[list[Any]]:
+def as_column(values: Any) -> Any:
+    """A table with one column stands for that column."""
+    return (
+        np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) and not hasattr(values, "nnz") else values
+    )
+
+
+def is_matrix(labels: Any) -> bool:
+    """Nested lists are one if they are even and hold only 0 and 1."""
+    if not isinstance(labels, list | tuple):
+        return getattr(labels, "ndim", 1) == 2
+    if not labels or not all(
+        isinstance(row, list | tuple | np.ndarray) and len(row) == len(labels[0]) for row in labels
+    ):
+        return False
+    return len(labels[0]) > 1 and {value for row in labels for value in row} <= {0, 1}
+
+
+def is_missing(label: Any) -> bool:
+    return label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>"))
+
+
+def label_lists(labels: Any, matrix: bool) -> list[list[Any]]:
     """Each document's labels, from single labels, lists of labels, or a 0/1 matrix (whose labels are its columns)."""
-    if getattr(labels, "ndim", 1) == 2:
-        from scipy.sparse import lil_array
+    if not matrix:
+        return [list(own) if isinstance(own, LABEL_LISTS) else [own] for own in labels]
+    from scipy import sparse
 
-        matrix = lil_array(labels)
-        if any(value != 1 for row in matrix.data for value in row):
-            raise DataError("a matrix of labels may hold only 0 and 1")
-        return list(matrix.rows)
-    return [list(own) if isinstance(own, LABEL_LISTS) else [own] for own in labels]
-
-
-def _names(labels: Any) -> list[Names]:
-    return [tuple(dict.fromkeys(str(label) for label in own if label is not None)) for own in label_lists(labels)]
+    table: Any = labels if sparse.issparse(labels) else np.asarray(labels)
+    if not np.isin(table.tocoo().data if sparse.issparse(table) else table, [0, 1]).all():
+        raise DataError("a matrix of labels may hold only 0 and 1")
+    return list(sparse.lil_array(table.astype(bool)).rows)
 
 
 def score(
     answers: Iterable[Any], outputs: Iterable[Any], categories: Sequence[Any] | None = None, empty: int = 1
 ) -> dict[str, Any]:
     """What `stwtools prf --json -Odetail` prints, for labels in any form that `TextClassifier` takes."""
-    expected, assigned = _names(answers), _names(outputs)
+    sides = [as_column(side) if hasattr(side, "shape") else list(side) for side in (answers, outputs)]
+    spellings: dict[Any, str] = {}  # 1, 1.0 and True are one label
+
+    def name_of(label: Any) -> str:
+        return spellings.get(label) or spellings.setdefault(label, str(label))
+
+    def names(side: Any) -> list[Names]:
+        lists = label_lists(side, getattr(side, "ndim", 1) == 2 or all(map(is_matrix, sides)))
+        return [tuple({name_of(label): 0 for label in own if not is_missing(label)}) for own in lists]
+
+    expected, assigned = map(names, sides)
     if not expected or len(expected) != len(assigned):
         raise DataError(f"there are {len(expected)} answers and {len(assigned)} outputs; give one of each per document")
-    conventions = Conventions(None if categories is None else [*map(str, categories)], empty=empty)
+    conventions = Conventions(None if categories is None else [*map(name_of, categories)], empty=empty)
     return evaluate(Results([""] * len(expected), assigned, expected), conventions)

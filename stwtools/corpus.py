@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.categories import read_categories
-from stwtools.formats.documents import TEST, TRAIN, Document, Reading, Source
+from stwtools.formats.documents import TEST, TRAIN, ColumnNames, Document, Reading, Source
 from stwtools.formats.sources import open_source
 from stwtools.spellings import with_settled_spellings
 
@@ -18,6 +18,7 @@ class Corpus:
     numeric: bool = False
     train_name: str = "the training documents"
     test_name: str = "the test documents"
+    columns: ColumnNames = ()
 
 
 def _documents(source: Source) -> list[Document]:
@@ -52,12 +53,11 @@ def _with_distinct_ids(documents: list[Document], source: str) -> list[Document]
 
 def _readings(reading: Reading) -> tuple[Reading, Reading]:
     """Two folders may number their texts alike; then each takes the category file in its own position."""
-    testing = replace(reading, for_training=False)
     if len(reading.cats) == 2:
         first, second = (read_categories(path, reading.encoding, reading.sep) for path in reading.cats)
         if first.keys() & second.keys():
-            return replace(reading, cats=reading.cats[:1]), replace(testing, cats=reading.cats[1:])
-    return reading, testing
+            return replace(reading, cats=reading.cats[:1]), replace(reading, cats=reading.cats[1:])
+    return reading, reading
 
 
 def held_out_count(documents: int, share: float) -> int:
@@ -75,7 +75,8 @@ def read_corpus(
     source = test_source = first or open_source(inputs[0], training)
     documents = _documents(source)
     if len(inputs) == 2:
-        test_source = open_source(inputs[1], testing)
+        known = {label for document in documents for label in document.labels or ()}
+        test_source = open_source(inputs[1], replace(testing, known_categories=known, known_columns=source.columns))
         if test_source.numeric != source.numeric:
             raise DataError(f"{source.name} and {test_source.name} must both be text, or both SVMlight")
         train, test = _own_part(documents, TRAIN), _own_part(_documents(test_source), TEST)
@@ -85,6 +86,10 @@ def read_corpus(
     labelled = [document for document in train if document.labels is not None]
     if len(labelled) < len(train):
         notes.warning(f"{source.name}: left {len(train) - len(labelled)} unlabelled documents out of training")
+    if unlabelled := sum(document.labels is None for document in test):
+        notes.warning(
+            f"{test_source.name}: {unlabelled} test documents are unlabelled; 'prf' counts their outputs as wrong"
+        )
     if holdout:
         refuse_second_test_part(len(test))
         count = held_out_count(len(labelled), holdout)
@@ -93,7 +98,7 @@ def read_corpus(
         raise DataError(f"{source.name} has no labelled training document; 'stwtools predict' takes unlabelled text")
     train, test = with_settled_spellings((labelled, test), reading.label_spelling, (source.name, test_source.name))
     train, test = _with_distinct_ids(train, source.name), _with_distinct_ids(test, test_source.name)
-    return Corpus(train, test, source.numeric, source.name, test_source.name)
+    return Corpus(train, test, source.numeric, source.name, test_source.name, source.columns)
 
 
 def refuse_second_test_part(test_documents: int) -> None:

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from stwtools.api import LABEL_LISTS, label_lists, score
+from stwtools.api import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, score
 from stwtools.collection import Collection
 from stwtools.corpus import Corpus
 from stwtools.errors import DataError
@@ -43,6 +43,7 @@ def _keyword_init(defaults: Mapping[str, Any]) -> Callable[..., None]:
 
 
 def _texts(documents: Iterable[str]) -> list[str]:
+    documents = as_column(documents)
     if isinstance(documents, str | bytes) or getattr(documents, "ndim", 1) != 1:
         raise DataError("X must be a list, or one column, of texts")
     texts = list(documents)
@@ -55,11 +56,14 @@ def _texts(documents: Iterable[str]) -> list[str]:
 def _labels(y: Any, documents: int) -> list[list[Any]]:
     if y is None:
         raise DataError("this estimator requires y to be passed, but the target y is None")
-    lists = label_lists(y if sparse.issparse(y) or isinstance(y, list | tuple) else np.asarray(y))
+    y = as_column(y if sparse.issparse(y) or isinstance(y, list | tuple) else np.asarray(y))
+    lists = label_lists(y, is_matrix(y))
     if len(lists) != documents or not any(lists):
         raise DataError(f"there are {documents} documents, and labels for {sum(map(bool, lists))}")
-    if any(label is None or label != label for own in lists for label in own):
+    if any(is_missing(label) for own in lists for label in own):
         raise DataError("y has a missing label; leave unlabelled documents out")
+    if len({isinstance(label, str) for own in lists for label in own}) > 1:
+        raise DataError("y has both strings and numbers; give labels of one kind")
     return lists
 
 
@@ -74,18 +78,19 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     jobs: int | None
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
-        texts = _texts(X)
+        texts, y = _texts(X), as_column(y)
         lists, options = _labels(y, len(texts)), self.get_params()
-        self.form_ = "matrix" if getattr(y, "ndim", 1) == 2 else "single"
+        self.form_ = "matrix" if is_matrix(y) else "single"
         if self.form_ == "matrix":
-            self.classes_ = np.arange(y.shape[1])
+            self.classes_ = np.arange(np.shape(y)[1])
         else:
             self.classes_ = np.array(sorted({label for own in lists for label in own}))
             self.form_ = "lists" if any(isinstance(own, LABEL_LISTS) for own in y) else "single"
         if self.form_ == "single" and options["labels"] == "multi":
             self.form_ = "lists"
+        names = {label: str(label) for label in self.classes_.tolist()}
         rows = enumerate(zip(texts, lists, strict=True), 1)
-        corpus = Corpus([Document(str(row), text, tuple({str(n): 0 for n in own})) for row, (text, own) in rows], [])
+        corpus = Corpus([Document(str(row), text, tuple({names[n]: 0 for n in own})) for row, (text, own) in rows], [])
         with threads(options.pop("jobs")):
             split = count_corpus(corpus, recipe_for(corpus, options))
             self.model_ = fit(split.recipe, split.train)

@@ -16,6 +16,7 @@ from stwtools.formats.svmlight import feature_values
 from stwtools.formats.trees import is_tree
 from stwtools.formats.vectors import read_vectors
 from stwtools.recipe import Recipe
+from stwtools.settings import option_name
 from stwtools.sparse import Sparse
 from stwtools.terms.counting import count_known_terms, learn_terms
 from stwtools.terms.strings import Strings
@@ -57,7 +58,7 @@ def recipe_for(corpus: Corpus, options: Options) -> Recipe:
         preset = Recipe().with_options({"preset": options.get("preset")})
         as_they_are = preset.with_options({"scheme": "none", "tf": "raw", "norm": "none"})
         return defaults.for_features(as_they_are.with_options(options))
-    recipe = Recipe().with_options(options)
+    recipe = Recipe(columns=corpus.columns).with_options(options)
     single_label = _is_single_label([document.labels for document in corpus.train], recipe, corpus.train_name)
     return defaults.for_texts(recipe, [document.text for document in corpus.train], single_label)
 
@@ -85,6 +86,8 @@ def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
 
 def _held_out(split: Split, share: float) -> Split:
     refuse_second_test_part(len(split.test))
+    if split.recipe.sample:
+        raise SettingError("the vector file holds a --sample only; give --holdout to the stage that drew it")
     rows = np.arange(len(split.train))
     count = held_out_count(len(rows), share)
     train, test = split.train.subset(rows[:-count]), split.train.subset(rows[-count:])
@@ -103,9 +106,7 @@ def _continued(data: bytes, source: str, options: Options, holdout: float | None
     return _held_out(split, holdout) if holdout else split
 
 
-def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None = None) -> Split:
-    """From a vector file, or from documents by running the earlier stages in memory."""
-    Recipe().with_options(options)  # a wrong call fails before any input is read
+def _load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None) -> Split:
     first = None
     if not is_tree(inputs[0]):
         source, stream = display_name(inputs[0]), open_bytes(inputs[0])
@@ -119,6 +120,15 @@ def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: flo
         first = open_source(inputs[0], reading, stream)
     corpus = read_corpus(inputs, reading, holdout, first)
     return count_corpus(corpus, recipe_for(corpus, options))
+
+
+def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None = None) -> Split:
+    """From a vector file, or from documents by running the earlier stages in memory."""
+    Recipe().with_options(options)  # a wrong call fails before any input is read
+    split = _load(inputs, reading, options, holdout)
+    if idle := [option_name(name) for name, value in options.items() if value and not split.recipe.uses(name)]:
+        notes.warning(f"this recipe makes no use of {listed(idle)}; --help says what each is for")
+    return split
 
 
 def note_settled_categories(train: Collection, test: Collection) -> None:

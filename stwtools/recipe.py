@@ -42,10 +42,12 @@ class Recipe:
 
     scheme: str = setting(WEIGHTING, "blend", "The factor that replaces idf.", path_form=FORMULA,
                           words=registered("weighting.schemes", "TERM_SCHEMES", "CELL_SCHEMES"))
-    supervision: float = setting(WEIGHTING, 0.25, "The power of chi-square in the blend.", between=(0, 0.5))
+    supervision: float = setting(WEIGHTING, 0.25, "The power of chi-square in the blend.", between=(0, 0.5),
+                                 only_for="blend")
     name_boost: float = setting(WEIGHTING, 2.0, "Multiplies the blend for terms in the category's name.",
-                                between=(1, 100))
-    char_weight: float = setting(WEIGHTING, 0.5, "Multiplies the blend for character n-grams.", between=(0.01, 100))
+                                between=(1, 100), only_for="blend")
+    char_weight: float = setting(WEIGHTING, 0.5, "Multiplies the blend for character n-grams.", between=(0.01, 100),
+                                 only_for="blend")
     policy: str = setting(WEIGHTING, "local", "Factors and terms for each category, or one set for all.",
                           words=["local", "global"])
     pool: str = setting(WEIGHTING, "max", "How the global policy pools the categories.", words=["max", "sum", "wsum"])
@@ -62,26 +64,33 @@ class Recipe:
 
     learner: str = setting(LEARNING, "svm", "The classifier.", words=registered("learners.catalogue", "LEARNERS"))
     c: float | str = setting(LEARNING, 0.7, "SVM: the cost of errors; auto is 1 / mean(x.x).", words=["auto"],
-                             between=ABOVE_ZERO)
-    loss: str = setting(LEARNING, "squared-hinge", "SVM: the loss.", words=["hinge", "squared-hinge"])
+                             between=ABOVE_ZERO, only_for="svm")
+    loss: str = setting(LEARNING, "squared-hinge", "SVM: the loss.", words=["hinge", "squared-hinge"], only_for="svm")
     class_weight: str = setting(LEARNING, "sqrt", "SVM: positives cost 1, sqrt(Q/P) or Q/P times C.",
-                                words=["none", "sqrt", "balanced"])
-    bias: float = setting(LEARNING, 1.0, "SVM: the constant feature that carries the intercept.", between=(1e-3, 1e3))
-    tolerance: float = setting(LEARNING, 0.05, "SVM: stop when no dual gradient exceeds this.", between=(1e-5, 1))
-    max_passes: int = setting(LEARNING, 1000, "SVM: the limit on passes over the documents.", between=FROM_ONE)
-    k: int = setting(LEARNING, 30, "kNN: the number of neighbours.", between=FROM_ONE)
-    beta: float = setting(LEARNING, 16.0, "Rocchio: the weight of the positive centroid.", between=ABOVE_ZERO)
-    gamma: float = setting(LEARNING, 4.0, "Rocchio: the weight of the negative centroid.")
-    smoothing: float = setting(LEARNING, 0.01, "Naive Bayes: added to every term's total.", between=ABOVE_ZERO)
+                                words=["none", "sqrt", "balanced"], only_for="svm")
+    bias: float = setting(LEARNING, 1.0, "SVM: the constant feature that carries the intercept.", between=(1e-3, 1e3),
+                          only_for="svm")
+    tolerance: float = setting(LEARNING, 0.05, "SVM: stop when no dual gradient exceeds this.", between=(1e-5, 1),
+                               only_for="svm")
+    max_passes: int = setting(LEARNING, 1000, "SVM: the limit on passes over the documents.", between=FROM_ONE,
+                              only_for="svm")
+    k: int = setting(LEARNING, 30, "kNN: the number of neighbours.", between=FROM_ONE, only_for="knn")
+    beta: float = setting(LEARNING, 16.0, "Rocchio: the weight of the positive centroid.", between=ABOVE_ZERO,
+                          only_for="rocchio")
+    gamma: float = setting(LEARNING, 4.0, "Rocchio: the weight of the negative centroid.", only_for="rocchio")
+    smoothing: float = setting(LEARNING, 0.01, "Naive Bayes: added to every term's total.", between=ABOVE_ZERO,
+                               only_for="nb")
     threshold: str = setting(LEARNING, "own", "Multi-label decisions; own is zero for the SVM and scut otherwise.",
                              words=lambda: ["own", *registered("learners.thresholds", "RULES")()])
-    rank: int = setting(LEARNING, 0, "RCut: categories per document; 0 takes the training mean.")
+    rank: int = setting(LEARNING, 0, "RCut: categories per document; 0 takes the training mean.", only_for="rcut")
     at_least_one: str = setting(LEARNING, "auto", "Never leave a document without a category; auto: if no training "
                                 "document is.", words=["auto", "yes", "no"])
     inner_folds: int = setting(LEARNING, 5, "Folds behind tuned thresholds, --auto and meta.", between=(2, 100))
     auto: bool = setting(LEARNING, False, "Choose the settings not given, and more, by cross-validation.", early=True)
-    optimize: str = setting(LEARNING, "both", "The F1 that --auto aims at.", words=["micro", "macro", "both"])
-    budget: float = setting(LEARNING, 0.0, "Roughly the seconds that --auto may take on two cores; 0 sets no limit.")
+    optimize: str = setting(LEARNING, "both", "The F1 that --auto aims at.", words=["micro", "macro", "both"],
+                            only_for="auto")
+    budget: float = setting(LEARNING, 0.0, "Roughly the seconds that --auto may take on two cores; 0 sets no limit.",
+                            only_for="auto")
     seed: int = setting(LEARNING, 0, "Seeds samples, folds, edits and the solver.", between=(0, 2**32 - 1), early=True)
 
     representation: str = setting(META, "all", "What the meta-classifier sees of a decision.",
@@ -94,12 +103,18 @@ class Recipe:
 
     given: frozenset[str] = frozenset()  # chosen by the user or a preset: no default rule and no tuning changes these
     stop_list: tuple[str, ...] = ()  # the words of a user's stop list, which travel with vector files and models
+    columns: tuple[tuple[str, str], ...] = ()  # the training table's, if unusual, so that `predict` finds them again
     formulas: tuple[tuple[str, str], ...] = ()  # a user's functions by name, as source; never stored or read back
 
     @property
     def virtual(self) -> bool:
         """Whether the SVM trains with virtual examples, which naming any of their settings asks for."""
         return bool(self.given & set(names_of(VIRTUAL))) and self.deletions + self.additions > 0
+
+    def uses(self, name: str) -> bool:
+        """Whether a setting bears on this recipe's results. Of the schemes only the blend has settings."""
+        blend = "blend" * ("blend" in (self.scheme, self.select))
+        return SETTINGS[name].only_for in ("", blend, self.learner, self.threshold, "auto" * self.auto)
 
     def with_options(self, options: Mapping[str, object]) -> "Recipe":
         """The recipe with a user's choices, checked, on top of any preset among them. None means not given."""
@@ -118,14 +133,13 @@ class Recipe:
         return recipe._with_files(chosen)
 
     def _with_files(self, chosen: Mapping[str, Any]) -> "Recipe":
-        paths = {name: value for name, value in chosen.items() if SETTINGS[name].path_form}
-        paths = {name: value for name, value in paths.items() if value not in SETTINGS[name].choices}
+        paths = {name: path for name, value in chosen.items() if (path := SETTINGS[name].path_in(value)) is not None}
         recipe = self
         if "stopwords" in paths:
             lines = read_text(paths.pop("stopwords")).replace(",", " ").replace(";", " ").split("\n")
             words = {word for line in lines for word in line.split("#")[0].split("|")[0].split()}
             recipe = replace(recipe, stop_list=tuple(sorted(words)))
-        sources = {name: read_text(name.rpartition(":")[0]) for name in paths.values()}
+        sources = {chosen[name]: read_text(path) for name, path in paths.items()}
         return replace(recipe, formulas=tuple(sorted((dict(self.formulas) | sources).items())))
 
     def with_defaults(self, **values: Any) -> "Recipe":
@@ -148,12 +162,13 @@ class Recipe:
         return {name: getattr(self, name) for name in names_up_to(last)}
 
     def to_json(self) -> dict[str, Any]:
-        return self.values() | {"given": sorted(self.given), "stop_list": list(self.stop_list)}
+        return self.values() | {"given": sorted(self.given), "stop_list": self.stop_list, "columns": self.columns}
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> "Recipe":
         values = {name: SETTINGS[name].checked(name, stored[name]) for name in SETTINGS if name in stored}
-        return Recipe(**values, given=frozenset(stored["given"]), stop_list=tuple(stored["stop_list"]))
+        columns = tuple((option, name) for option, name in stored["columns"])
+        return Recipe(**values, given=frozenset(stored["given"]), stop_list=tuple(stored["stop_list"]), columns=columns)
 
     def signature(self, last: Stage = LEARNING) -> str:
         unused = [] if self.virtual else names_of(VIRTUAL)

@@ -39,6 +39,7 @@ class Setting:
     words: Collection[str] | Callable[[], Collection[str]] = ()
     between: tuple[float, float] = (0, 1e9)
     path_form: str = ""  # how a file is named in place of one of the words
+    only_for: str = ""  # the scheme, learner or rule that uses it, or auto
     early: bool = False  # any stage takes it, and hands it down the pipe
 
     @property
@@ -54,6 +55,12 @@ class Setting:
     def short_metavar(self) -> str:
         """For help. The stemmers are too many to list, and differ between releases of their library."""
         return self.metavar if len(self.metavar) <= 90 else "NAME"
+
+    def path_in(self, value: object) -> str | None:
+        """The file that a value names, if it names one."""
+        if not self.path_form or not isinstance(value, str) or value.lower() in self.choices:
+            return None
+        return value.rpartition(":")[0] if ":" in self.path_form else value
 
     def checked(self, name: str, value: object) -> Any:
         if self.kind is bool and isinstance(value, bool):

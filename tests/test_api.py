@@ -68,3 +68,16 @@ def test_wrong_calls():
         TextClassifier().fit(["a", float("nan")], [0, 1])
     with pytest.raises(SettingError, match="colour"):
         load_split("any.csv", colour="red")
+
+
+def test_labels_in_the_forms_that_tables_give():
+    assert score([[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [1, 0, 0]])["micro"]["f1"] == 0
+    assert score([[0, 1], [0]], [[0, 1], [0, 1]])["micro"]["recall"] == 1
+    assert score([1.0, 2.0], [1, 2])["exact_match"] == score(np.array([True, False]), [1, 0])["exact_match"] == 1
+    texts = ["good film", "bad film"]
+    column = TextClassifier().fit(np.array([texts]).T, np.array([["pos"], ["neg"]]))
+    assert column.predict(texts).tolist() == ["pos", "neg"]
+    assert TextClassifier().fit(texts, [[1, 0], [0, 1]]).predict(texts).tolist() == [[1, 0], [0, 1]]
+    assert TextClassifier().fit(texts, [1, 2.0]).predict(texts).tolist() == [1, 2]
+    with pytest.raises(ValueError, match="strings and numbers"):
+        TextClassifier().fit(texts, [1, "a"])

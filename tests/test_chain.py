@@ -96,3 +96,21 @@ def test_auto_says_what_it_chose_and_respects_options_and_budget(table):
 )
 def test_a_wrong_call_exits_with_2(table, options):
     assert refusal("train", table, *options.split(), status=2)
+
+
+def test_what_an_earlier_stage_settled_is_not_ignored(table, sample):
+    assert "give them to 'extract'" in refusal("train", table, "--split", "r8", status=2)
+    sampled = run("weight", sample / "train.csv", "--sample", 50).stdout
+    assert "--holdout" in refusal("train", "--holdout", 0.2, stdin=sampled, status=2)
+    assert "no use of --k, --budget" in run("train", table, "--k", 5, "--budget", 9, "--c", 2).stderr
+
+
+def test_no_output_replaces_a_stop_list_a_formula_or_standard_input(table):
+    write("stop.txt", "the\n"), write("f.py", "def f(a, b, c, d): return a\n"), write("t.tsv", table.read_text())
+    for call in ("t.tsv --stopwords stop.txt --save stop.txt", "t.tsv --scheme f.py:f -o f.py", "-o t.tsv < t.tsv"):
+        assert "is also an input" in shell(f"stwtools train {call}", status=2).stderr
+
+
+def test_auto_on_a_handful_of_documents():
+    write("two.csv", "text,label\ngood film,pos\nbad film,neg\n")
+    assert prf(run("train", "two.csv", "two.csv", "--auto").stdout)["exact_match"] == 1

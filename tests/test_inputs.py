@@ -240,3 +240,24 @@ def test_labelled_lines_that_a_spreadsheet_quoted():
     write("plain.txt", 'a\tsay "hi"\nb\tbye\na\thi\nb\tso long\n')
     write("quoted.txt", '"a"\t"say ""hi"""\n"b"\t"bye"\n"a"\t"hi"\n"b"\t"so long"\n')
     assert run("weight", "quoted.txt").stdout == run("weight", "plain.txt").stdout
+
+
+def test_numbered_columns_do_not_make_a_header_a_document():
+    write("own.csv", "No,Customer Complaint,Department\n" + "".join(f"{n},text {n},d{n % 2}\n" for n in range(9)))
+    assert "may be a title or header" in refusal("weight", "own.csv", "--text-column", 2, "--label-column", 3)
+
+
+def test_a_longer_column_is_not_left_out_for_one_with_a_usual_name():
+    write(
+        "a.csv", "subject,details,category\nhelp,my card was lost on the bus today,a\nhi,what is the fee for this,b\n"
+    )
+    assert "details holds far more words" in refusal("weight", "a.csv")
+    assert "bus" not in run("weight", "a.csv", "--text-column", "subject", "--stem", "none").stdout
+
+
+def test_a_table_with_colons_is_no_category_file():
+    assert run("cats", "-Odump", write("a.csv", "text,label\nRe : lost,a\nRe : fee,a\n")).stdout == "a\t2\n"
+
+
+def test_a_spreadsheet_is_to_be_saved_as_csv():
+    assert "as CSV" in refusal("train", write("a.xlsx", b"PK\x03\x04\xff"))

@@ -117,3 +117,53 @@ def test_stored_files_keep_opening(name):
     else:
         found, tolerance = run("train", path, "--tolerance", 0.001), 0.02
     assert numbers_and_words(found.stdout) == numbers_and_words(path.with_suffix(".expected").read_text(), tolerance)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--text-column", "Complaint", "--label-column", "Dept"], ["--text-column", 2, "--label-column", "Dept"]],
+)
+@pytest.mark.parametrize("first_stage", ["train", "weight"])
+def test_a_model_finds_its_columns_again(options, first_stage):
+    rows = "x,card was lost,card\ny,stolen card,card\nx,what is the fee,fees\ny,high fee charged,fees\n"
+    table = write("own.csv", "title,Complaint,Dept\n" + rows)
+    expected = run("train", table, table, *options).stdout
+    if first_stage == "weight":
+        run("train", "--save", "model", stdin=run("weight", table, *options).stdout)
+    else:
+        run("train", table, *options, "--save", "model")
+    assert run("predict", "model", table).stdout == expected
+    assert run("predict", "model", stdin=Path(table).read_text()).stdout == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "documents"),
+    [
+        ("question, card lost\nplease help, card stolen\n", 2),
+        ("card lost\nfee\nSummary, card is gone\nhigh fee, they say\n", 4),
+        ("Subject\tcard lost\nwhere is my card\nfee\n", 3),
+        ("id,Story\n1,card lost\n2,high fee\n", 2),
+        ("text\ncard lost\nhigh fee\n", 2),
+        ("text\n", 1),
+    ],
+)
+def test_piped_text_and_piped_tables_are_told_apart(text, documents):
+    run("train", write("tickets.csv", TICKETS), "--save", "model")
+    assert len(run("predict", "model", stdin=text).stdout.splitlines()) == documents
+
+
+def test_a_piped_table_with_unknown_names_is_not_taken_for_text():
+    run("train", write("tickets.csv", TICKETS), "--save", "model")
+    assert "--format-in text" in refusal("predict", "model", stdin="No,Story\n1,card lost\n2,high fee\n")
+
+
+def test_plain_text_as_the_test_input_keeps_its_first_words():
+    done = run("train", write("tickets.csv", TICKETS), write("new.txt", "stolen it is\ncharged again\n"), "--save", "m")
+    assert done.stdout == run("predict", "m", "new.txt").stdout and "2 test documents are unlabelled" in done.stderr
+    assert "no document has an answer" in run("prf", stdin=done.stdout).stderr
+
+
+def test_predict_reads_every_file_of_a_folder_that_is_not_sorted_by_category():
+    run("train", write("tickets.csv", TICKETS), "--save", "model")
+    write("inbox/1.txt", "card lost"), write("inbox/older/2.txt", "high fee")
+    assert re.fullmatch(r"1 : card:\S+ : \nolder/2 : fees:\S+ : \n", run("predict", "model", "inbox").stdout)

@@ -12,6 +12,7 @@ from stwtools.formats.categories import category_lines, count_lines, is_category
 from stwtools.formats.documents import Reading
 from stwtools.formats.files import STANDARD_STREAM, display_name, is_container, text_of, write_file, write_files
 from stwtools.formats.results import Names
+from stwtools.formats.tables import find_header
 from stwtools.formats.trees import is_tree, read_bytes
 
 
@@ -26,7 +27,8 @@ def _assignments(path: str, reading: Reading) -> Iterable[tuple[str, Names]]:
             split, _ = read_vectors(data, source)
             return zip(split.train.ids + split.test.ids, split.train.answers + split.test.answers, strict=True)
         start = data[:20_000].decode(reading.encoding or "utf-8", errors="ignore")
-        if not reading.format_in and is_category_file(start, path):
+        headed = find_header(start.splitlines()[:50], reading, expected=False)
+        if not (reading.format_in or headed) and is_category_file(start, path):
             text = text_of(io.BytesIO(data), source, reading.encoding)
             return parse_categories(text, source, reading.sep).items()
         stream = io.BufferedReader(io.BytesIO(data))

@@ -117,7 +117,8 @@ def inputs_or_stdin(inputs: Sequence[str], most: int = 1) -> list[str]:
 
 def protect(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
     """Refuses, before any work is done, outputs that would replace an input or each other, or cannot be made."""
-    taken = {os.path.realpath(path): "an input" for path in inputs if path and path != STANDARD_STREAM}
+    read = ["/dev/stdin" if path == STANDARD_STREAM else path for path in inputs if path]
+    taken = {os.path.realpath(path): "an input" for path in read}
     for path in filter(None, outputs):
         place = path if path == STANDARD_STREAM else os.path.realpath(path)
         if os.path.exists(place) and not os.path.isfile(place):

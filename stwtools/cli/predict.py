@@ -38,6 +38,7 @@ def command(
     (path,), reading = inputs_or_stdin(documents), take_reading(options)
     protect([model_path, path, *reading.cats], [output])
     model = read_model(model_path)
-    source = open_source(path, replace(reading, for_training=False, known_categories=set(model.categories)))
+    known = replace(reading, known_categories=set(model.categories), known_columns=model.recipe.columns)
+    source = open_source(path, replace(known, predicting=True))
     write = WRITERS[form or ("jsonl" if explain else "results")]
     write_file(output, write(predict(model, source, explain), source))

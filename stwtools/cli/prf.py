@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, protect, scoring_options
+from stwtools.errors import notes
 from stwtools.evaluation.layout import as_plain, percent
 from stwtools.evaluation.measures import Conventions, Scores, evaluate, listed_categories
 from stwtools.formats.files import Content, write_files
@@ -58,6 +59,8 @@ def command(
     (path,) = inputs_or_stdin(results)
     protect([path, categories], [output, plot])
     system = read_results(path, sep, encoding)
+    if not any(system.answers):
+        notes.warning("no document has an answer, so these figures say nothing of accuracy")
     listed = listed_categories(categories, encoding, [system], empty) if categories else None
     found = evaluate(system, Conventions(listed, first, bool(sort), empty))
     outputs: list[tuple[str, Content]] = []

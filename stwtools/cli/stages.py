@@ -98,8 +98,10 @@ def take_reading(options: dict[str, Any]) -> Reading:
 
 def load_input(options: dict[str, Any], outputs: Sequence[str | None]) -> "Split":
     from stwtools.pipeline import load
+    from stwtools.recipe import SETTINGS
 
     inputs, reading = inputs_or_stdin(options.pop("inputs"), 2), take_reading(options)
-    protect([*inputs, *reading.cats], outputs)
+    named = [declared.path_in(options.get(name)) for name, declared in SETTINGS.items()]
+    protect([*inputs, *reading.cats, *named], outputs)
     holdout = options.pop("holdout")
     return load(inputs, reading, options, holdout)

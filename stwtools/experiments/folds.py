@@ -42,7 +42,7 @@ def folds_of(train: Collection, count: int, seed: int) -> Longs:
     """Each document's fold."""
     folds = train.shared(("folds", count, seed), lambda: _assign(train, min(count, len(train)), seed))
     if not folds.any():
-        raise DataError("cross-validation needs at least two different training documents")
+        raise DataError("--folds, SCut, --auto and meta cross-validate, and need two different training documents")
     return folds
 
 

@@ -90,7 +90,7 @@ def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: st
         raise SettingError(f"unknown setting {listed(unknown)}; a grid takes the options of 'train' and 'meta'")
     options = {key: SETTINGS[key].checked(key, value) for key, value in settings.items()}
     for key, value in options.items():
-        if SETTINGS[key].path_form and value not in SETTINGS[key].choices:
+        if SETTINGS[key].path_in(value):
             (options[key],) = _paths(value, folder)
     meta = run.get("command") == "meta" or bool(options.keys() & set(names_of(Stage.META)))
     data = Data(tuple(inputs) or own_inputs, reading, run.get("holdout"), run.get("folds"))

@@ -32,13 +32,12 @@ from stwtools.terms.counting import usable_terms
 
 GROWTH = Growth(trees=120, depth=5, rate=0.08, ridge=10, linear_ridge=10, feature_share=0.2)
 MOST_AVERAGED = 4
+FEWEST_FOR_STAGE = 100  # on a handful of documents it learns that a fold's categories are those missing from the rest
 LOGITS_PER_MARGIN = 4.0
 # The average is picked on the folds that rate it, which flatters it; so the second stage may trail it by this much.
 STAGE_ALLOWANCE = 0.01
 # The budget counts work, not the clock, so that a run stays repeatable. These turn work into seconds on two cores.
 SECONDS_PER_ENTRY_AND_BLOCK, SECONDS_PER_PAIR, SECONDS_PER_COMPARISON = 3e-8, 5e-6, 1e-8
-ONLY_FOR = {"supervision": "blend", "name_boost": "blend", "char_weight": "blend", "c": "svm", "class_weight": "svm"}
-ONLY_FOR |= {"k": "knn", "gamma": "rocchio", "smoothing": "nb"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,6 @@ class Trial:
     recipe: Recipe
     listed: Floats  # out-of-fold scores on the shortlists
     rating: Rating
-
-
-def _matters(setting: str, recipe: Recipe) -> bool:
-    return ONLY_FOR.get(setting, recipe.scheme) in (recipe.scheme, recipe.learner)
 
 
 def _variations(base: Recipe) -> list[dict[str, Any]]:
@@ -96,7 +91,7 @@ class Search:
         self.unit = 1.0 if base.learner == "svm" else float(self._listed(scores).std()) or 1.0
         trials = [self._trial(base, scores)]
         for change in progress(_variations(base), "trying settings"):
-            recipe = base.with_defaults(**{name: value for name, value in change.items() if _matters(name, base)})
+            recipe = base.with_defaults(**{name: value for name, value in change.items() if base.uses(name)})
             if all(recipe != trial.recipe for trial in trials) and self.affords(self.cost_of(recipe)):
                 trials.append(self._trial(recipe, held_out_scores(recipe, self.train, centred=True)))
         return trials
@@ -144,7 +139,7 @@ def _f1(rating: Rating) -> str:
 
 
 def _described(recipe: Recipe) -> str:
-    varied = {name for change in _variations(recipe) for name in change if _matters(name, recipe)}
+    varied = {name for change in _variations(recipe) for name in change if recipe.uses(name)}
     values = {name: f"{own:.3g}" if isinstance(own, float) else own for name, own in recipe.values().items()}
     return " ".join(f"{option_name(name)} {value}" for name, value in values.items() if name in varied)
 
@@ -157,7 +152,7 @@ def tune(recipe: Recipe, train: Collection) -> tuple[Scorer, Rule] | None:
             f"--auto needs a --budget of about {search.cost_of(recipe):.1f} to try anything; using the default"
         )
         return None
-    staged = search.affords(search.second_stage_cost())
+    staged = len(train) >= FEWEST_FOR_STAGE and search.affords(search.second_stage_cost())
     trials = search.trials()
     shares, rating = search.average(trials)
     kept = [n for n, share in enumerate(shares) if share or n == 0]
@@ -174,7 +169,7 @@ def tune(recipe: Recipe, train: Collection) -> tuple[Scorer, Rule] | None:
 
     lines = [f"--auto tried {len(trials)} recipes on {recipe.inner_folds} folds of {len(train)} documents, and chose:"]
     lines += [f"  share {share:.2f}: {_described(own)}" for own, share in used]
-    lines += [f"  second stage: {'yes' if stage else 'no' if staged else 'over the budget'}"]
+    lines += [f"  second stage: {'yes' if stage else 'no' if staged else 'too few documents, or over the budget'}"]
     if recipe.threshold == "own" or train.single_label:
         rule = completed(search.objective.rule(rating), recipe, train)
         lines += [f"  cuts: {rating.shift:.2f} {rating.tilt:+.2f} ln(category size / mean size)"]

@@ -3,11 +3,12 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, islice
 
 from stwtools.errors import DataError, listed, notes
-from stwtools.formats.documents import TEST, TRAIN, Document, Reading, clean_labels
+from stwtools.formats.documents import TEST, TRAIN, ColumnNames, Document, Reading, clean_labels
 from stwtools.formats.names import unescape
 
 # In each group, the first tier with a match decides.
@@ -33,12 +34,23 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
+def _known(reading: Reading, option: str) -> list[str]:
+    return [name for own, name in reading.known_columns if own == option]
+
+
 def is_text_name(name: str, reading: Reading) -> bool:
-    return plain(name) in set().union(*TEXT_NAMES, *TITLE_NAMES, _names(reading.text_column))
+    named = _names([*reading.text_column, *_known(reading, "text_column")])
+    return plain(name) in set().union(*TEXT_NAMES, *TITLE_NAMES, named)
 
 
 def is_label_name(name: str, reading: Reading) -> bool:
-    return plain(name) in set().union(*LABEL_NAMES, _names([reading.label_column or "1"]))
+    named = _names([reading.label_column or "1", *_known(reading, "label_column")])
+    return plain(name) in set().union(*LABEL_NAMES, named)
+
+
+def is_sure_name(name: str, reading: Reading) -> bool:
+    """Whether this cell marks a header by itself, as no text would start so."""
+    return plain(name) in set().union(TEXT_NAMES[0], *ID_NAMES, _names(name for _, name in reading.known_columns))
 
 
 def _names(wanted: Iterable[str]) -> set[str]:
@@ -52,10 +64,23 @@ class Columns:
     label: int | None
     id: int | None
     split: int | None
+    label_sep: str | None
+    rivals: list[int]  # unused columns, where the text's was a guess
+    unusual: ColumnNames
+
+
+def _as_in_training(reading: Reading, names: list[str]) -> Reading:
+    """The training table's choices hold for the columns that this table has too, unless an option says otherwise."""
+    for option in ("text_column", "label_column", "id_column", "label_sep"):
+        known = _known(reading, option)
+        if known and not getattr(reading, option) and (option == "label_sep" or set(map(plain, known)) <= set(names)):
+            reading = replace(reading, **{option: tuple(known) if option == "text_column" else known[0]})  # type: ignore[arg-type]
+    return reading
 
 
 def find_columns(header: Sequence[str], reading: Reading, source: str) -> Columns:
     names = [plain(name) for name in header]
+    reading = _as_in_training(reading, names)
 
     def refuse(problem: str, option: str) -> DataError:
         return DataError(
@@ -92,13 +117,32 @@ def find_columns(header: Sequence[str], reading: Reading, source: str) -> Column
         if len(others) != 1:
             raise refuse("no column has a usual name for the text", "--text-column")
         texts = others
-    elif label is None and reading.known_categories is None and len(others) == 1:
+    elif label is None and not reading.predicting and len(others) == 1:
         label = others[0]
     if label is None and reading.for_training:
         raise refuse("no column has a usual name for the labels", "--label-column")
     if label in texts:
         raise refuse("one column cannot be both the text and the label", "--text-column")
-    return Columns(names, texts, label, identifier, split)
+
+    plainly_text = [names[place] for place in texts] in (["text"], ["texts"])
+    rivals = [] if reading.text_column or plainly_text else [place for place in others if place not in (*texts, label)]
+    unusual = [("text_column", names[place]) for place in texts if not plainly_text]
+    for option, place, usual in (("label_column", label, LABEL_NAMES), ("id_column", identifier, ID_NAMES)):
+        unusual += [(option, names[place])] if place is not None and names[place] not in usual[0] else []
+    unusual += [("label_sep", reading.label_sep)] if reading.label_sep else []
+    return Columns(names, texts, label, identifier, split, reading.label_sep, rivals, tuple(unusual))
+
+
+def _refuse_longer_rivals(rows: Sequence[list[str]], columns: Columns, source: str) -> None:
+    def words(places: list[int]) -> int:
+        return sum(len(cells[place].split()) for cells in rows for place in places)
+
+    for rival in columns.rivals:
+        if words([rival]) > 2 * words(columns.texts) + 3 * len(rows):
+            raise DataError(
+                f"{source}: {listed(columns.names[place] for place in columns.texts)} has a usual name for the text, "
+                f"but {columns.names[rival]} holds far more words; choose with --text-column, which can be repeated"
+            )
 
 
 def _listed_labels(cell: str) -> list[str] | None:
@@ -123,12 +167,14 @@ def refuse_hidden_lists(labels: set[str], plural: bool, source: str) -> None:
 
 
 def documents_of(
-    rows: Iterable[tuple[int, list[str]]], columns: Columns, reading: Reading, source: str
+    rows: Iterator[tuple[int, list[str]]], columns: Columns, reading: Reading, source: str
 ) -> Iterator[Document]:
     """From rows of cells, each with its line number."""
+    head = list(islice(rows, 50))
+    _refuse_longer_rivals([cells for _, cells in head], columns, source)
     ours = set(DOCUMENT_TABLE) <= set(columns.names)
     plural = columns.label is not None and columns.names[columns.label] in PLURAL_NAMES
-    separator = reading.label_sep or ("," if plural else "none")
+    separator = columns.label_sep or ("," if plural else "none")
     separator = {"tab": "\t", "space": " "}.get(separator, separator)
     seen: set[str] = set()
 
@@ -144,9 +190,9 @@ def documents_of(
         return clean_labels(*(map(unescape, names) if ours else names))
 
     set_aside = 0
-    for number, (line, cells) in enumerate(rows, 1):
+    for number, (line, cells) in enumerate(chain(head, rows), 1):
         part = "" if columns.split is None else cells[columns.split].strip().lower()
-        if columns.split is not None and part not in _PARTS and reading.known_categories is None:
+        if columns.split is not None and part not in _PARTS and not reading.predicting:
             if part not in _SET_ASIDE:
                 raise DataError(
                     f"{source}, line {line}: the split is {part!r}; write train or test, or drop the column"
@@ -164,5 +210,5 @@ def documents_of(
         )
     if set_aside:
         notes.info(f"{source}: left out {set_aside} rows of the validation split")
-    if not reading.label_sep and reading.known_categories is None:
+    if not columns.label_sep and not reading.predicting:
         refuse_hidden_lists({name for name in seen if not (ours and "%" in name)}, plural, source)

@@ -15,6 +15,8 @@ DEFAULT_SPLIT = SPLITS[0]
 FILE_FORMATS = ["csv", "tsv", "label-tab", "label-space", "fasttext", "jsonl", "svmlight", "reuters", "text"]
 CHOICES = {"format_in": FILE_FORMATS, "split": SPLITS, "sep": ["tab", "space"], "label_spelling": ["merge", "exact"]}
 
+ColumnNames = tuple[tuple[str, str], ...]  # options and their values, where a table's names are not the usual ones
+
 
 class Document(NamedTuple):
     id: str
@@ -40,9 +42,14 @@ class Reading:
     sep: str | None = None
     split: str | None = None
     keep_unlabelled: bool = False
-    # Not options: training needs labels, and a trained model's categories tell labels from first words.
-    for_training: bool = True
+    # Not options. A further input is read in the light of the training part.
     known_categories: Collection[str] | None = None
+    known_columns: ColumnNames = ()
+    predicting: bool = False  # labels and splits do not matter
+
+    @property
+    def for_training(self) -> bool:
+        return self.known_categories is None
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Source:
     documents: Iterable[Document]
     numeric: bool = False  # the texts are SVMlight features
     header: list[str] | None = None
+    columns: ColumnNames = ()
 
 
 @lru_cache(4096)
@@ -59,7 +67,7 @@ def clean_labels(*names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(unicodedata.normalize("NFC", name.strip()) for name in names if name.strip()))
 
 
-_NOT_OPTIONS = ("for_training", "known_categories")
+_NOT_OPTIONS = ("known_categories", "known_columns", "predicting")
 
 
 def take_reading_options(options: dict[str, Any]) -> dict[str, Any]:

@@ -11,15 +11,19 @@ from stwtools.formats import sgml
 from stwtools.formats.categories import read_categories
 from stwtools.formats.documents import TEST, TRAIN, Document, Reading, clean_labels
 from stwtools.formats.files import LONGEST_TEXT
-from stwtools.formats.splits import divide
+from stwtools.formats.splits import divide, refuse_split
 from stwtools.formats.trees import Tree, below, natural_order, open_tree
 
 _PART_NAMES = {TRAIN: re.compile(r"\btrain(ing)?\b"), TEST: re.compile(r"\btest(ing)?\b")}
 
 
+def _folders(tree: Tree) -> set[str]:
+    return {name.partition("/")[0] for name in tree if "/" in name}
+
+
 def _parts(tree: Tree) -> dict[str, str]:
     """The two subfolders that make a split, if there are such."""
-    folders = {name.partition("/")[0] for name in tree if "/" in name}
+    folders = _folders(tree)
     found = {
         part: [folder for folder in folders if pattern.search(folder.lower().replace("_", " "))]
         for part, pattern in _PART_NAMES.items()
@@ -86,11 +90,13 @@ def _by_category(tree: Tree, source: str, reading: Reading, part: str) -> Iterat
 
 
 def _documents(tree: Tree, source: str, reading: Reading, part: str = "") -> Iterator[Document]:
-    pages = sgml.has_ending(tree, sgml.HTML_ENDINGS)
+    pages, folders = sgml.has_ending(tree, sgml.HTML_ENDINGS), _folders(tree)
     if parts := {} if part else _parts(tree):
         for inner_part, folder in parts.items():
             yield from _documents(below(tree, folder), f"{source}/{folder}", reading, inner_part)
-    elif any("/" in name for name in tree):
+    elif folders and not (
+        reading.predicting and set(clean_labels(*folders)).isdisjoint(reading.known_categories or ())
+    ):
         yield from _by_category(tree, source, reading, part)
     elif pages and b"<REUTERS" in tree[pages[0]]():
         stories = sgml.pages_of_tree(tree, source, reading.encoding)
@@ -109,9 +115,9 @@ def _documents(tree: Tree, source: str, reading: Reading, part: str = "") -> Ite
 def read_folder(path: str, reading: Reading) -> Iterator[Document]:
     tree, source = open_tree(path), path.rstrip("/")
     own_list = os.path.join(path, "cats.txt")
-    if reading.cats or (os.path.isfile(own_list) and _parts(tree)):
-        return _listed_texts(tree, source, reading, reading.cats or (own_list,))
-    if sgml.has_ending(tree, sgml.SGML_ENDINGS):
+    lists = reading.cats or (own_list,) * (os.path.isfile(own_list) and bool(_parts(tree)))
+    if not lists and sgml.has_ending(tree, sgml.SGML_ENDINGS):
         stories = sgml.stories_of_tree(tree, source, reading.encoding)
         return iter(divide(stories, source, reading.split, reading.keep_unlabelled))
-    return _documents(tree, source, reading)
+    refuse_split(reading, source)
+    return _listed_texts(tree, source, reading, lists) if lists else _documents(tree, source, reading)

@@ -80,9 +80,14 @@ def _refuse_doubtful_labels(first: Document, sizes: Counter[str], form: str, sou
             f"{source}: the lines do not seem to start with labels, as few of those recur. For a table, give "
             f"--label-column and --text-column (numbers from 1); if they do, give --format-in {form}"
         )
-    short = form == "label-space" or len(first.text.split()) <= 2
-    if first.labels and lone == [first.labels[0]] and short and sizes.total() >= 8:
+    if len(first.text.split()) <= 2 or (form == "label-space" and len(lone) == 1):
+        refuse_lone_first_label(first, sizes, form, source)
+
+
+def refuse_lone_first_label(first: Document, sizes: Counter[str], form: str, source: str) -> None:
+    if first.labels and sizes[first.labels[0]] == 1 and sizes.total() >= 8:
         raise DataError(
-            f"{source}, line {first.line}: this may be a title or header, as no other line has the label {lone[0]!r}. "
-            f"Remove it, name a header's columns with --text-column and --label-column, or give --format-in {form}"
+            f"{source}, line {first.line}: this may be a title or header, as no other line has the label "
+            f"{first.labels[0]!r}. Remove it, give --text-column and --label-column the header's names, or if it is a "
+            f"document give --format-in {form}"
         )

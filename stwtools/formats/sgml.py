@@ -87,9 +87,8 @@ def _story(element: etree._Element, fallback_id: str) -> Story:
 
 
 def stories_in(text: str, name: str) -> list[Story]:
-    root = _parse(text, name)
     stories = []
-    for element in root.iter("REUTERS"):
+    for element in _parse(text, name).iter("REUTERS") if "<REUTERS" in text else ():
         stories.append(_story(element, ""))
         if not stories[-1].id:
             raise DataError(f"{name}, line {element.sourceline}: this <REUTERS> tag has no NEWID; give it one")

@@ -13,6 +13,7 @@ from stwtools.formats.documents import Reading, Source, clean_labels
 from stwtools.formats.files import decoding, display_name, is_container, lines_of, open_bytes
 from stwtools.formats.jsonl import read_jsonl
 from stwtools.formats.names import NUMBER
+from stwtools.formats.splits import divide, refuse_split
 from stwtools.formats.svmlight import svmlight_documents
 from stwtools.formats.trees import is_tree
 
@@ -48,31 +49,40 @@ def _self_evident_format(filled: list[str], ending: str) -> str | None:
     return "svmlight" if _most([bool(_FEATURES.match(row)) for row in rows]) else None
 
 
+def _starts_with_labels(starts: list[str], tabbed: bool, reading: Reading) -> bool:
+    if reading.known_categories is None or (tabbed and not reading.predicting):
+        return True
+    labels = [clean_labels(*start.split(reading.label_sep or "\n")) for start in starts]
+    known = [bool(names) and names[0] in reading.known_categories for names in labels]
+    # New text can start with a category's name by chance, which a line or two cannot rule out.
+    return _most(known) and (tabbed or not reading.predicting or (len(known) >= 5 and sum(known) >= 0.9 * len(known)))
+
+
 def _line_format(filled: list[str], reading: Reading, source: str) -> str:
     if all(line.split()[1:2] == [":"] for line in filled):
         raise DataError(f"{source} looks like a result file or category file; give the documents, or --format-in")
     tabbed = _most(["\t" in line for line in filled])
     starts = [line.split("\t" if tabbed else None, 1)[0] for line in filled]
-    if reading.known_categories is not None:
-        labels = [clean_labels(*start.split(reading.label_sep or "\n")) for start in starts]
-        known = [bool(names) and names[0] in reading.known_categories for names in labels]
-        # New text can start with a category's name by chance, which a line or two cannot rule out.
-        if not (_most(known) if tabbed else len(known) >= 5 and sum(known) >= 0.9 * len(known)):
-            return "text"
+    if not _starts_with_labels(starts, tabbed, reading):
+        if any(tables.is_even_table(filled, delimiter) for delimiter in tables.DELIMITERS):
+            raise _unknown_table(source, filled[0], reading)
+        return "text"
     if tabbed and all(line.strip().count("\t") > 1 for line in filled):
         raise DataError(
             f"{source} has three or more columns and no header with usual names; choose with --label-column and "
             "--text-column (names, or numbers from 1), or give --format-in label-tab if the texts contain tabs"
         )
     if not tabbed and not reading.label_sep and _most([bool(re.search(r"[,;|]", start)) for start in starts]):
-        raise _unknown_table(source)
+        raise _unknown_table(source, filled[0], reading)
     return "label-tab" if tabbed else "label-space"
 
 
-def _unknown_table(source: str) -> DataError:
+def _unknown_table(source: str, first_line: str, reading: Reading) -> DataError:
+    remedy = "; or give --format-in text for one document per line" * reading.predicting
     return DataError(
-        f"{source} seems to be a table, but has no header with usual names such as text and label; choose with "
-        "--text-column and --label-column: names from its header, or numbers from 1 if it has none"
+        f"{source} seems to be a table, but has no header with usual names such as text and label (it starts "
+        f"{first_line.strip()[:80]!r}); choose with --text-column{' and --label-column' * (not reading.predicting)}: "
+        f"names from its header, or numbers from 1 if it has none{remedy}"
     )
 
 
@@ -82,6 +92,9 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
         from stwtools.formats.folders import read_folder
 
         return Source(source, read_folder(path, reading))
+    ending = os.path.splitext(path.lower().removesuffix(".gz"))[1]
+    if ending in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise DataError(f"{source}: {ending} files are not read; save the table as CSV")
     stream = stream or open_bytes(path)
     with decoding(source):
         start = stream.peek(64)  # type: ignore[attr-defined]
@@ -96,9 +109,11 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
     lines, filled = chain(head, rest), [line for line in head if line.strip()]
     if not filled:
         raise DataError(f"{source} is empty; if it comes from a pipe, an earlier stage has failed")
-    ending = os.path.splitext(path.lower().removesuffix(".gz"))[1]
     wanted = [name for name in (*reading.text_column, reading.label_column, reading.id_column) if name]
     form = reading.format_in or _self_evident_format(filled, ending)
+    if form == "reuters":
+        return _reuters("".join(lines).encode(reading.encoding or "utf-8"), source, reading)
+    refuse_split(reading, source)
     if form in (None, "csv", "tsv"):
         expected = bool(form or wanted or ending in (".csv", ".tsv"))
         if header := tables.find_header(head, reading, expected):
@@ -107,11 +122,9 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
             header_line = None if all(map(str.isdecimal, wanted)) else head.index(filled[0])
             return tables.read_table(lines, source, reading, tables.guess_delimiter(head, reading), header_line)
         if form or (ending == ".csv" and not _most(["\t" in line for line in filled])):
-            raise _unknown_table(source)
+            raise _unknown_table(source, filled[0], reading)
         form = _line_format(filled, reading, source)
 
-    if form == "reuters":
-        return _reuters("".join(lines).encode(reading.encoding or "utf-8"), source, reading)
     if form == "jsonl":
         return read_jsonl(lines, source, reading)
     if form == "svmlight":
@@ -123,7 +136,6 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
 
 def _reuters(data: bytes, source: str, reading: Reading) -> Source:
     from stwtools.formats.sgml import decoded, stories_in
-    from stwtools.formats.splits import divide
 
     stories = stories_in(decoded(data, source, reading.encoding), source)
     return Source(source, divide(stories, source, reading.split, reading.keep_unlabelled))

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from stwtools.errors import DataError
+from stwtools.errors import DataError, SettingError
 from stwtools.formats.categories import largest_first
-from stwtools.formats.documents import DEFAULT_SPLIT, TEST, TRAIN, Document
+from stwtools.formats.documents import DEFAULT_SPLIT, TEST, TRAIN, Document, Reading
 
 if TYPE_CHECKING:
     from stwtools.formats.sgml import Story
@@ -26,6 +26,13 @@ def _part_of(story: "Story", split: str) -> str | None:
 
 def _sizes(placed: list[tuple["Story", str]], part: str) -> Counter[str]:
     return Counter(label for story, where in placed if where == part for label in story.labels)
+
+
+def refuse_split(reading: Reading, source: str) -> None:
+    if reading.split or reading.keep_unlabelled:
+        raise SettingError(
+            f"--split and --keep-unlabelled divide Reuters SGML, which {source} is not; give them to 'extract'"
+        )
 
 
 def divide(

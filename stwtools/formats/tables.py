@@ -2,13 +2,22 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from stwtools.errors import DataError, notes
-from stwtools.formats.columns import DOCUMENT_TABLE, documents_of, find_columns, is_label_name, is_text_name
+from stwtools.formats.columns import (
+    DOCUMENT_TABLE,
+    documents_of,
+    find_columns,
+    is_label_name,
+    is_sure_name,
+    is_text_name,
+)
 from stwtools.formats.documents import Document, Reading, Source
 from stwtools.formats.files import LONGEST_TEXT
+from stwtools.formats.lines import refuse_lone_first_label
 from stwtools.formats.names import as_text, cell_of, escape_cell, unquoted
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -33,28 +42,40 @@ def cells_of(line: str, delimiter: str) -> list[str]:
     ]
 
 
+def is_even_table(head: list[str], delimiter: str) -> bool:
+    """Whether all rows have the same several cells, and the first has not the space that prose puts after a comma."""
+    lines = [line[:10_000] for line in head if line.strip()]
+    rows = list(
+        csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL)
+    )
+    widths = {len(row) for row in rows[: max(2, len(rows) - 1)] if row}  # the last row may go on beyond the head
+    return len(rows) > 1 and len(widths) == 1 and widths != {1} and f"{delimiter} " not in lines[0]
+
+
 def find_header(head: list[str], reading: Reading, expected: bool) -> tuple[int, str] | None:
     """The line and delimiter of a header, known by its column names.
 
-    Usual names for both text and labels settle it. One name will do where a table is `expected` or its row is the
-    first with several cells, unless it comes again below, which makes it a label.
+    Usual names for both text and labels settle it. One name will do in the first row of its width, if a table is
+    `expected` or the rows are even, unless it comes again below, which makes it a label.
     """
     delimiters = {"tsv": "\t", "csv": DELIMITERS[1:]}.get(reading.format_in or "", DELIMITERS)
     candidates = []
     for place, line in enumerate(head[: TITLE_LINES + 1]):
+        at_top = not "".join(head[:place]).strip()
         for delimiter in delimiters:
             cells = cells_of(line, delimiter)
-            texts = [is_text_name(cell, reading) for cell in cells]
-            labels = [is_label_name(cell, reading) for cell in cells]
-            if not any(texts + labels):
+            kinds = (is_text_name, is_label_name, is_sure_name)
+            texts, labels, sure = ([is_name(cell, reading) for cell in cells] for is_name in kinds)
+            if not any(texts + labels + sure):
                 continue
             if len(cells) > 1 and any(texts) and any(labels):
                 return place, delimiter
             below = [cells_of(other, delimiter) for other in head[place + 1 :]]
-            column = [text or label for text, label in zip(texts, labels, strict=True)].index(True)
+            column = [*map(any, zip(texts, labels, sure, strict=True))].index(True)
             recurs = any(row != cells and row[column : column + 1] == [cells[column]] for row in below)
             first = not any(sum(map(bool, cells_of(other, delimiter))) >= len(cells) for other in head[:place])
-            if first and not recurs and all(len(cell.split()) <= 3 for cell in cells) and (expected or len(cells) > 1):
+            tabular = expected or (at_top and ((any(sure) and bool(below)) or is_even_table(head, delimiter)))
+            if first and tabular and not recurs and all(len(cell.split()) <= 3 for cell in cells):
                 candidates.append((-len(cells), place, delimiter == "\t", delimiter))
     return min(candidates)[1::2] if candidates else None
 
@@ -127,6 +148,13 @@ def _checked(rows: Rows, header: list[str], needed: int, source: str) -> Rows:
         yield line, cells
 
 
+def _without_hidden_header(documents: Iterator[Document], source: str, form: str) -> Iterator[Document]:
+    found = list(documents)
+    if found and len(found[0].text.split()) <= 3:
+        refuse_lone_first_label(found[0], Counter(label for own in found for label in own.labels or ()), form, source)
+    yield from found
+
+
 def read_table(lines: Iterator[str], source: str, reading: Reading, delimiter: str, header_line: int | None) -> Source:
     """Without a header line, the columns are known by their numbers."""
     skipped = header_line or 0
@@ -139,4 +167,7 @@ def read_table(lines: Iterator[str], source: str, reading: Reading, delimiter: s
         rows, header = chain([first], rows), [f"column {number}" for number in range(1, len(header) + 1)]
     columns = find_columns([name.strip() for name in header], reading, source)
     needed = 1 + max(*columns.texts, columns.label or 0, columns.id or 0, columns.split or 0)
-    return Source(source, documents_of(_checked(rows, header, needed, source), columns, reading, source), header=header)
+    documents = documents_of(_checked(rows, header, needed, source), columns, reading, source)
+    if header_line is None and reading.for_training and not reading.format_in:
+        documents = _without_hidden_header(documents, source, "tsv" if delimiter == "\t" else "csv")
+    return Source(source, documents, header=header, columns=() if header_line is None else columns.unusual)
