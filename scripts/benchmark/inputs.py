@@ -70,6 +70,7 @@ def main(corpora, folder, only=None):
         "cooking": documents_of(corpora / "cooking/cooking.train", corpora / "cooking/cooking.valid"),
         "banking": documents_of(corpora / "banking77/train.csv", corpora / "banking77/test.csv"),
         "trec": documents_of(corpora / "trec-qc/train_5500.label", corpora / "trec-qc/TREC_10.label"),
+        "pcweb": documents_of(corpora / "pcweb/PCWeb_train.txt", corpora / "pcweb/PCWeb_test.txt"),
         "reuters-x10": list(variations(reuters, 10)),
     }
     for name, documents in tables.items():

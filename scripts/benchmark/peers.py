@@ -61,12 +61,19 @@ def one_against_rest(train, labels, **options):
         return OneVsRestClassifier(LinearSVC(**options), n_jobs=CORES).fit(train, labels)
 
 
-def sklearn_train(path, parts=None):
+def sklearn_train(path, parts=None, vectoriser=None):
     parts = parts or read_table(path)
-    train, labels, test, truth = vectorised(parts, tfidf())
+    train, labels, test, truth = vectorised(parts, vectoriser or tfidf())
     scores = one_against_rest(train, labels).decision_function(test)
     single_label = all(len(own) == 1 for own in parts[0][1])
     report(truth, scores == scores.max(axis=1, keepdims=True) if single_label else scores > 0)
+
+
+def sklearn_variants(path):
+    """The usual script's stop list is wrong for questions, and its words for Chinese."""
+    pairs = {"stop_words": None, "ngram_range": (1, 2)}
+    for change in ({}, {"stop_words": None}, pairs, pairs | {"analyzer": "char"}):
+        sklearn_train(path, vectoriser=tfidf().set_params(**change))
 
 
 def libmultilabel_train(path, method="train_1vsrest"):

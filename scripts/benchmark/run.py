@@ -157,6 +157,8 @@ def scaling():
         f"`augment-vsv {TFIDF}`": f"stwtools augment-vsv {{0}}.tsv {TFIDF}",
         "`train --learner knn`, tfidf": f"stwtools train {{0}}.tsv {TFIDF} --learner knn",
         "`meta`": "stwtools meta {0}.tsv",
+        "`meta --representation statistics`": "stwtools meta {0}.tsv --representation statistics",
+        "`train --auto`": "stwtools train {0}.tsv --auto",
         "`predict`": "stwtools predict {0}.model {0}.tsv",
         "`weight --format svmlight`, tfidf": f"stwtools weight {{0}}.tsv {TFIDF} --format svmlight -o {{0}}.export",
         "`results`": "sed s/.*/1/ {0}.export/test.ids | stwtools results - {0}.export",
@@ -181,12 +183,12 @@ def huge():
 
 
 def accuracy():
-    ours = (
-        'stwtools train {}.tsv {} | stwtools prf | awk \'/^micro/ {{m = $4}} /^macro/ {{print "figure", m, "/", $4}}\''
-    )
-    table("Collection", "scikit-learn", "LibMultiLabel", "stwtools")
-    for name in ("reuters", "ohsumed", "cooking", "banking", "trec"):
-        row(name, *(once(command).figure for command in [*linear_peers(name).values(), ours.format(name, "")]))
+    report = """stwtools prf | awk '/^micro/ {m = $4} /^macro/ {print "figure", m, "/", $4}'"""
+    table("Collection", "scikit-learn, best of four", "stwtools", "`--auto`", "Seconds for `--auto`")
+    for name in ("reuters", "ohsumed", "trec", "banking", "cooking", "pcweb"):
+        peer = once(f"$PEER sklearn_variants {name}.tsv | sort -k2 -n | tail -1")
+        default, auto = (once(f"stwtools train {name}.tsv {options} | {report}") for options in ("", "--auto"))
+        row(name, peer.figure, default.figure, auto.figure, f"{auto.seconds:.1f}")
 
 
 def main():

@@ -69,7 +69,7 @@ def command(
 
         series = {name: [row[name] for row in found["per_category"].values()] for name in Scores._fields}
         sizes = {name: row["answers"] for name, row in found["per_category"].items()}
-        outputs.append((plot, [plots.rendered(plots.category_chart(sizes, series), plot)]))
+        outputs.append((plot, [plots.rendered(plots.category_chart(sizes, series, "Scores by category"), plot)]))
     if not detail:
         del found["per_category"]
     text = json.dumps(found, indent=2, ensure_ascii=False) + "\n" if as_json else _report(found)

@@ -1,6 +1,7 @@
 """Charts, drawn with matplotlib if that extra is installed. The same figures give the same bytes."""
 
 import io
+import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which colour-blind readers can tell apart; markers tell the series apart in grey.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
 MARKERS = "os^Dv<>P"
-MOST_CATEGORIES = 120
+MOST_ROWS = 120
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "stwtools", "font.size": 9}
 _STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.3}
@@ -56,21 +57,26 @@ def _short(name: str, most: int = 44) -> str:
     return shown(name if len(name) <= most else name[: most - 1] + "…")
 
 
+def _legend_columns(inches: float, names: Sequence[str]) -> int:
+    return max(1, min(len(names), int(13 * inches) // (min(70, max(map(len, names))) + 8)))
+
+
 def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
-    labels = [_short(name, 70) for name in names]
-    columns = max(1, min(len(labels), int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8)))
+    labels, columns = [_short(name, 70) for name in names], _legend_columns(figure.get_figwidth(), names)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
 
 
 @_styled
-def category_chart(sizes: Mapping[str, int], series: Mapping[str, Sequence[float]], title: str = "") -> Figure:
-    """A row per category, with a mark for each series."""
-    labels = [f"{_short(name)} ({size})" for name, size in sizes.items()][:MOST_CATEGORIES]
+def row_chart(names: Sequence[str], series: Mapping[str, Sequence[float]], title: str, x_name: str) -> Figure:
+    """A row per name, with a mark for each series."""
+    labels = [_short(name, 54) for name in names[:MOST_ROWS]]
     # Laid out by hand, with names as plain text: a hundred ticks under a layout engine take a second to draw.
     names_width = 0.3 + 0.08 * max(map(width_of, labels), default=0)
-    width, height = names_width + 6.5, 1.7 + (0.14 + 0.02 * len(series)) * len(labels)
+    width, inside = names_width + 6.5, (0.14 + 0.02 * len(series)) * len(labels)
+    below = 0.65 + 0.2 * math.ceil(len(series) / _legend_columns(width, list(series)))
+    height = below + inside + 0.7
     figure = Figure((width, height))
-    axes, handles = figure.add_axes((names_width / width, 1 / height, 6.2 / width, 1 - 1.7 / height)), []
+    axes, handles = figure.add_axes((names_width / width, below / height, 6.2 / width, inside / height)), []
     for place, values in enumerate(series.values()):
         shift = 0.55 * (place - (len(series) - 1) / 2) / len(series)
         rows = [row + shift for row in range(len(labels))]
@@ -78,12 +84,17 @@ def category_chart(sizes: Mapping[str, int], series: Mapping[str, Sequence[float
     for row, label in enumerate(labels):
         axes.text(-3, row, label, horizontalalignment="right", verticalalignment="center")
     axes.hlines(range(len(labels)), -2, 102, color="#e8e8e8", linewidth=0.8, zorder=0)
-    axes.set(xlim=(-2, 102), ylim=(len(labels) - 0.4, -0.6), yticks=[], xlabel="percent (answers in brackets)")
+    axes.set(xlim=(-2, 102), ylim=(len(labels) - 0.4, -0.6), yticks=[], xlabel=x_name)
     axes.tick_params(labeltop=len(labels) > 25)
-    cut = f", the first {len(labels)} of {len(sizes)}" if len(labels) < len(sizes) else ""
-    figure.suptitle(_short(title or "Scores by category", 100) + cut, y=1 - 0.12 / height)
+    cut = f", the first {len(labels)} of {len(names)}" if len(labels) < len(names) else ""
+    figure.suptitle(_short(title, 100) + cut, y=1 - 0.12 / height)
     _legend(figure, handles, list(series))
     return figure
+
+
+def category_chart(sizes: Mapping[str, int], series: Mapping[str, Sequence[float]], title: str) -> Figure:
+    names = [f"{_short(name)} ({size})" for name, size in sizes.items()]
+    return row_chart(names, series, title, "percent (answers in brackets)")
 
 
 @_styled

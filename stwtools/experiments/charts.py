@@ -11,6 +11,7 @@ from stwtools.experiments.summary import Row, grouped, varied_axes
 
 CURVES = {"sample": "training documents", "reduce": "reduction factor", "keep": "terms kept"}
 MEASURES = {"micro_f1": "micro-F1", "macro_f1": "macro-F1", "error_rate": "error rate"}
+META_MEASURES = {"auroc": "AUROC", "best_coverage": "best coverage at the target", "base_accuracy": "base accuracy"}
 MOST_CHARTS = 24  # of each kind
 
 
@@ -62,10 +63,21 @@ def _categories(grid: Grid, rows: Sequence[Row]) -> Iterator[tuple[str, Any]]:
         yield title, plots.category_chart(sizes, series, title)
 
 
+def _reliability(grid: Grid, rows: Sequence[Row]) -> Iterator[tuple[str, Any]]:
+    if groups := grouped([row for row in rows if row.figures.get("auroc") is not None], varied_axes(grid)):
+        series = {
+            title: [fmean(row.figures[measure] or 0 for row in own) for own in groups.values()]
+            for measure, title in META_MEASURES.items()
+        }
+        title = "Reliability of the decisions"
+        yield title, plots.row_chart([", ".join(labels) for labels in groups], series, title, "percent")
+
+
 def charts_of(grid: Grid, rows: Sequence[Row]) -> Iterator[tuple[str, str, bytes]]:
     """File name, title and SVG."""
     kinds = {axis: _curves(grid, rows, axis) for axis in varied_axes(grid) if axis in CURVES}
-    for kind, charts in (kinds | {"categories": _categories(grid, rows)}).items():
+    kinds |= {"reliability": _reliability(grid, rows), "categories": _categories(grid, rows)}
+    for kind, charts in kinds.items():
         for number, (title, figure) in enumerate(charts, 1):
             name = f"{kind}-{number}.svg"
             yield name, title, plots.rendered(figure, name)

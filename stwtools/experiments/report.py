@@ -21,7 +21,7 @@ PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <style>
-body {{ font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 70rem; margin: 2rem auto;
+body {{ font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 84rem; margin: 2rem auto;
   padding: 0 1rem; overflow-wrap: anywhere }}
 div {{ overflow-x: auto; overflow-wrap: normal }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
@@ -55,6 +55,11 @@ def _over_repeats(name: str, repeats: Sequence[Row]) -> str:
     return percent(fmean(values)) + (f" ± {percent(stdev(values))}" if len(values) > 1 else "")
 
 
+def _earlier_charts(folder: Path) -> list[Path]:
+    ours = re.compile(r"(sample|reduce|keep|reliability|categories)-\d+\.svg")
+    return [path for path in folder.iterdir() if ours.fullmatch(path.name)]
+
+
 def _charts(grid: Grid, rows: Sequence[Row], folder: Path) -> list[str]:
     try:
         from stwtools.experiments.charts import charts_of
@@ -62,13 +67,7 @@ def _charts(grid: Grid, rows: Sequence[Row], folder: Path) -> list[str]:
         notes.warning(f"the report has no charts: {error}")
         return [f"<p>There are no charts: {escape(str(error))}</p>"]
     charts = list(charts_of(grid, rows))
-    write_folder(
-        folder / "plots",
-        [(name, [image]) for name, _, image in charts],
-        lambda old: [
-            path for path in old.iterdir() if re.fullmatch(r"(sample|reduce|keep|categories)-\d+\.svg", path.name)
-        ],
-    )
+    write_folder(folder / "plots", [(name, [image]) for name, _, image in charts], _earlier_charts)
     return [
         f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{b64encode(svg).decode()}">'
         for _, title, svg in charts
