@@ -48,7 +48,8 @@ def vectorised(parts, vectoriser):
 def report(truth, decisions):
     from sklearn.metrics import f1_score
 
-    micro, macro = (100 * f1_score(truth, decisions, average=kind, zero_division=0) for kind in ("micro", "macro"))
+    seen = (truth.any(axis=0) | decisions.any(axis=0)).nonzero()[0]  # as prf does
+    micro, macro = (100 * f1_score(truth, decisions, labels=seen, average=kind) for kind in ("micro", "macro"))
     print(f"figure {micro:.2f} / {macro:.2f}")
 
 
