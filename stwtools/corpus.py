@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.categories import read_categories
-from stwtools.formats.documents import TEST, TRAIN, ColumnNames, Document, Reading, Source
+from stwtools.formats.documents import TEST, TRAIN, Document, Layout, Reading, Source
 from stwtools.formats.sources import open_source
 from stwtools.spellings import with_settled_spellings
 
@@ -18,7 +18,7 @@ class Corpus:
     numeric: bool = False
     train_name: str = "the training documents"
     test_name: str = "the test documents"
-    columns: ColumnNames = ()
+    layout: Layout = ()
 
 
 def _documents(source: Source) -> list[Document]:
@@ -76,7 +76,7 @@ def read_corpus(
     documents = _documents(source)
     if len(inputs) == 2:
         known = {label for document in documents for label in document.labels or ()}
-        test_source = open_source(inputs[1], replace(testing, known_categories=known, known_columns=source.columns))
+        test_source = open_source(inputs[1], replace(testing, known_categories=known, known_layout=source.layout))
         if test_source.numeric != source.numeric:
             raise DataError(f"{source.name} and {test_source.name} must both be text, or both SVMlight")
         train, test = _own_part(documents, TRAIN), _own_part(_documents(test_source), TEST)
@@ -98,7 +98,8 @@ def read_corpus(
         raise DataError(f"{source.name} has no labelled training document; 'stwtools predict' takes unlabelled text")
     train, test = with_settled_spellings((labelled, test), reading.label_spelling, (source.name, test_source.name))
     train, test = _with_distinct_ids(train, source.name), _with_distinct_ids(test, test_source.name)
-    return Corpus(train, test, source.numeric, source.name, test_source.name, source.columns)
+    given = tuple((name, own) for name in ("label_sep", "label_spelling") if (own := getattr(reading, name)))
+    return Corpus(train, test, source.numeric, source.name, test_source.name, source.layout + given)
 
 
 def refuse_second_test_part(test_documents: int) -> None:

@@ -58,7 +58,7 @@ def recipe_for(corpus: Corpus, options: Options) -> Recipe:
         preset = Recipe().with_options({"preset": options.get("preset")})
         as_they_are = preset.with_options({"scheme": "none", "tf": "raw", "norm": "none"})
         return defaults.for_features(as_they_are.with_options(options))
-    recipe = Recipe(columns=corpus.columns).with_options(options)
+    recipe = Recipe(layout=corpus.layout).with_options(options)
     single_label = _is_single_label([document.labels for document in corpus.train], recipe, corpus.train_name)
     return defaults.for_texts(recipe, [document.text for document in corpus.train], single_label)
 

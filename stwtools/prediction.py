@@ -14,6 +14,7 @@ from stwtools.native.declare import Floats
 from stwtools.pipeline import counts_of
 from stwtools.reliability.meta import judge_documents
 from stwtools.sparse import Sparse
+from stwtools.spellings import respelled, spelling_of
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS, BATCH_SCORES = 10_000, 6_000_000, 4_000_000
 TERMS_SHOWN = 5
@@ -67,11 +68,12 @@ def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Bat
         raise DataError(
             f"{source.name} holds {kinds[source.numeric]}, but the model learned from {kinds[model.numeric]}"
         )
-    empty = True
+    empty, usual = True, str if ("label_spelling", "exact") in model.recipe.layout else spelling_of(model.categories)
     for documents in filter(None, _batches(source.documents, model)):
         empty = False
         counts = counts_of(documents, source.name, model.recipe, model.terms, model.numeric)
-        ids, answers = [document.id for document in documents], [document.labels or () for document in documents]
+        ids = [document.id for document in documents]
+        answers = [respelled(document.labels, usual) if document.labels else () for document in documents]
         part = Collection(ids, answers, counts, model.terms, model.categories, model.single_label, model.numeric)
         reliability = accepted = None
         if model.judge:

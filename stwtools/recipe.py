@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from stwtools.errors import SettingError, listed
+from stwtools.formats.documents import Layout
 from stwtools.formats.files import read_text
 from stwtools.presets import PRESETS
 from stwtools.settings import Setting, Stage, option_name, registered, setting
@@ -103,7 +104,7 @@ class Recipe:
 
     given: frozenset[str] = frozenset()  # chosen by the user or a preset: no default rule and no tuning changes these
     stop_list: tuple[str, ...] = ()  # the words of a user's stop list, which travel with vector files and models
-    columns: tuple[tuple[str, str], ...] = ()  # the training table's, if unusual, so that `predict` finds them again
+    layout: Layout = ()  # how the training input was read, so that `predict` reads its own alike
     formulas: tuple[tuple[str, str], ...] = ()  # a user's functions by name, as source; never stored or read back
 
     @property
@@ -162,13 +163,13 @@ class Recipe:
         return {name: getattr(self, name) for name in names_up_to(last)}
 
     def to_json(self) -> dict[str, Any]:
-        return self.values() | {"given": sorted(self.given), "stop_list": self.stop_list, "columns": self.columns}
+        return self.values() | {"given": sorted(self.given), "stop_list": self.stop_list, "layout": self.layout}
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> "Recipe":
         values = {name: SETTINGS[name].checked(name, stored[name]) for name in SETTINGS if name in stored}
-        columns = tuple((option, name) for option, name in stored["columns"])
-        return Recipe(**values, given=frozenset(stored["given"]), stop_list=tuple(stored["stop_list"]), columns=columns)
+        layout = tuple((option, value) for option, value in stored["layout"])
+        return Recipe(**values, given=frozenset(stored["given"]), stop_list=tuple(stored["stop_list"]), layout=layout)
 
     def signature(self, last: Stage = LEARNING) -> str:
         unused = [] if self.virtual else names_of(VIRTUAL)

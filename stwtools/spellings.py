@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 from stwtools.errors import DataError, notes
 from stwtools.formats.documents import Document
@@ -10,6 +11,16 @@ from stwtools.formats.documents import Document
 
 def _key(label: str) -> str:
     return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", label).casefold())
+
+
+def respelled(labels: tuple[str, ...], usual: Callable[[str], str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(usual, labels)))
+
+
+def spelling_of(categories: list[str]) -> Callable[[str], str]:
+    """A label as these categories spell it."""
+    exact, by_key = set(categories), {_key(name): name for name in reversed(categories)}
+    return lambda label: label if label in exact else by_key.get(_key(label), label)
 
 
 def with_settled_spellings(
@@ -24,12 +35,11 @@ def with_settled_spellings(
     if not usual or choice == "exact":
         return parts
 
-    def respelled(document: Document) -> Document:
-        labels = document.labels and tuple(dict.fromkeys(usual.get(label, label) for label in document.labels))
-        return document._replace(labels=labels)
+    def merged(document: Document) -> Document:
+        return document._replace(labels=document.labels and respelled(document.labels, lambda own: usual.get(own, own)))
 
     if choice == "merge":
-        return [*map(respelled, parts[0])], [*map(respelled, parts[1])]
+        return [*map(merged, parts[0])], [*map(merged, parts[1])]
     remedy = "give --label-spelling merge to make them one, or --label-spelling exact to keep both"
     for label, first in usual.items():
         if 2 * trained[label] > trained[first]:  # both are in regular use, which is no slip of the hand

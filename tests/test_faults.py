@@ -66,7 +66,7 @@ def test_a_closed_pipe_is_quiet_and_the_model_is_kept(table):
 def test_a_signal_during_a_write_leaves_the_old_file(made, number):
     call = [*PROGRAM, *map(str, made["predict"][:2]), "-o", write("out", "old")]
     with subprocess.Popen(call, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdin.write(b"wheat exports rose\n" * 25_000)
+        process.stdin.write(b"exports of wheat rose\n" * 25_000)
         process.stdin.flush()
         deadline = time.monotonic() + 60
         while not any(path.stat().st_size for path in Path().glob(".*.part")) and time.monotonic() < deadline:
@@ -129,3 +129,12 @@ def test_the_kernels_compile_once_when_stages_start_together_and_a_damaged_cache
 def test_it_runs_where_no_cache_can_be_kept(table):
     done = run("train", table, env=os.environ | {"STWTOOLS_CACHE": write("a-file", "") + "/below"})
     assert "STWTOOLS_CACHE" in done.stderr and done.stdout == run("train", table).stdout
+
+
+def test_a_failed_standard_output_keeps_the_old_model_and_a_closed_pipe_does_not(table):
+    write("model", "old")
+    for redirection in ("> /dev/full", ">&-"):
+        assert "standard output" in shell(f"stwtools train {table} --save model {redirection}", status=1).stderr
+    assert Path("model").read_text() == "old"
+    shell(f"stwtools train {table} --save model | true")
+    assert shell(f"stwtools predict model {table} 2>&-").stdout and shell(f"stwtools train {table} 2>&-").stdout

@@ -120,6 +120,8 @@ def test_an_outside_classifier_from_its_results_alone():
         "meta", "--calibration", dev, test, "--representation", "instances", status=2
     )
     assert "--learner" in refusal("meta", "--calibration", dev, test, "--learner", "nb", status=2)
+    bare = write("bare", re.sub(r":-?[\d.]+", "", Path(test).read_text()))
+    assert "only one of the result files has scores" in refusal("meta", "--calibration", dev, bare)
 
 
 def test_an_outside_classifier_with_score_tables(table):

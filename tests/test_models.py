@@ -63,7 +63,8 @@ def test_plain_text_keeps_its_first_word_and_its_blank_lines():
     run("train", write("tickets.csv", TICKETS), "--save", "model")
     results = run("predict", "model", stdin="card\n\nfee, please\n").stdout
     assert [output[:4] for output in outputs_of(results)[::2]] == ["card", "fees"] and results.count(" : \n") == 3
-    assert run("predict", "model", stdin="card stolen\nfees fee\n" * 3).stdout.endswith(" : fees\n")
+    done = run("predict", "model", stdin="card stolen\nfees fee\n" * 3)
+    assert done.stdout.count(" : \n") == 6 and "--format-in label-space" in done.stderr
 
 
 def test_csv_keeps_the_columns(table):
@@ -145,6 +146,7 @@ def test_a_model_finds_its_columns_again(options, first_stage):
         ("id,Story\n1,card lost\n2,high fee\n", 2),
         ("text\ncard lost\nhigh fee\n", 2),
         ("text\n", 1),
+        ("card lost\nquestion, topic\nloan, please\nhi, fee\n", 4),
     ],
 )
 def test_piped_text_and_piped_tables_are_told_apart(text, documents):
@@ -167,3 +169,34 @@ def test_predict_reads_every_file_of_a_folder_that_is_not_sorted_by_category():
     run("train", write("tickets.csv", TICKETS), "--save", "model")
     write("inbox/1.txt", "card lost"), write("inbox/older/2.txt", "high fee")
     assert re.fullmatch(r"1 : card:\S+ : \nolder/2 : fees:\S+ : \n", run("predict", "model", "inbox").stdout)
+
+
+def test_a_first_word_is_a_label_only_if_it_was_in_training():
+    rows = ["card", "my card is lost"], ["card", "stolen card"], ["fees", "why this fee"], ["fees", "fee too high"]
+    for name, separator in (("tabs", "\t"), ("spaces", " ")):
+        run("train", write(name, "".join(separator.join(row) + "\n" for row in rows)), "--save", f"{name}.model")
+    new = "card stolen\ncard lost\ncard gone\nfees high\nfees why\n"
+    assert run("predict", "tabs.model", stdin=new).stdout.count(" : \n") == 5
+    assert run("predict", "spaces.model", "spaces").stdout == run("train", "spaces", "spaces").stdout
+    assert run("predict", "spaces.model", stdin="stolen card\n").stdout.endswith(" : \n")
+    assert run("predict", "tabs.model", stdin="other\tstolen card\nmisc\tfee\n").stdout.endswith(" : misc\n")
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "options"),
+    [
+        ("a|b\tred sky\na\tred\nb\tsky\n", "a|b\tred sky\n", ["--label-sep", "|"]),
+        ("text,label\nred,1\nsky,2\n", "text,label\nred,1.0\nsky,2.0\n", ["--label-spelling", "merge"]),
+        ("text,label\nred,1\nsky,2\n", "text,label\nred,1.0\nsky,2.0\n", ["--label-spelling", "exact"]),
+        ("text,category,label\nred,x,a\nsky,x,b\n", "text,category,label\nred,y,a\n", ["--label-column", "label"]),
+    ],
+)
+def test_predict_reads_labels_as_training_did(train, test, options):
+    results = run("train", write("train", train), write("test", test), *options, "--save", "model").stdout
+    assert run("predict", "model", "test").stdout == results
+
+
+def test_a_missing_text_column_is_named():
+    write("a.csv", "title,wording,dept\nhello,my card,card\nhello,fee,fees\n")
+    run("train", "a.csv", "--text-column", "title", "--text-column", "wording", "--save", "model")
+    assert "title and wording" in refusal("predict", "model", stdin="title,words,dept\nhello,my card,card\n")

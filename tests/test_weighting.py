@@ -200,3 +200,20 @@ def test_scikit_learn_learns_from_the_export(table, single_table):
     write("multi.csv", 'text,labels\nred sky,"a,b"\nthe,\nred,a\n')
     run("weight", "multi.csv", "--preset", "tfidf", "--format", "svmlight", "-o", "out")
     assert load_svmlight_file("out/train.svm", multilabel=True)[1] == [(1, 2), (), (1,)]
+
+
+def test_what_a_formula_prints_stays_out_of_the_data(table):
+    write("loud.py", "print('hi')\ndef f(a, b, c, d):\n    print('hi')\n    return a + 1\n")
+    assert run("weight", table, "--scheme", "loud.py:f").stdout.startswith("stwtools-vectors")
+
+
+def test_exported_files_have_one_width_and_probabilities_are_cut_at_a_half():
+    write("train.csv", 'text,labels\nred sky,"a,b"\nred,a\nblue,b\n'), write("test.csv", "text,labels\nred,a\n")
+    export = ["weight", "train.csv", "test.csv", "--preset", "tfidf", "--format", "svmlight", "--per-category"]
+    run(*export, "-o", "out")
+    assert {load_svmlight_file(f"out/{part}.svm", multilabel=True)[0].shape[1] for part in ("train", "test")} == {3}
+    assert run("results", write("chances", "0.7 0.2\n"), "out").stdout == "1 : a:0.700000 : a\n"
+    write("out/a/predictions", "0.7\n"), write("out/b/predictions", "0.2\n")
+    assert run("results", "out", "out").stdout == "1 : a:0.700000 : a\n"
+    run(*export, "-o", "out")
+    assert "older than the vectors" in refusal("results", "out", "out")

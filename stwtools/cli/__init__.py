@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import logging
 import os
 import signal
@@ -105,6 +106,8 @@ def _run(arguments: list[str]) -> int:
 def main(arguments: list[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only slow NumPy's import
     gc.set_threshold(200_000)  # documents are many small objects without cycles; searching them finds nothing
+    while os.open(os.devnull, os.O_RDONLY) <= 2:  # a closed standard stream must not lend its number to a file
+        sys.stderr = sys.stderr or io.StringIO()
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("stwtools: %(message)s"))
     handler.addFilter(_EachNoteOnce())

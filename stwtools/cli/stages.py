@@ -1,5 +1,6 @@
 """The options of the chain's stages, derived from the recipe and from `Reading`."""
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -104,4 +105,5 @@ def load_input(options: dict[str, Any], outputs: Sequence[str | None]) -> "Split
     named = [declared.path_in(options.get(name)) for name, declared in SETTINGS.items()]
     protect([*inputs, *reading.cats, *named], outputs)
     holdout = options.pop("holdout")
+    sys.stdout = sys.stderr  # our data bypasses it, and a print() in a user's formula must not get among the data
     return load(inputs, reading, options, holdout)

@@ -87,7 +87,7 @@ def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: st
     reading = reading_from(take_reading_options(settings))
     run = {key: declared.checked(key, settings.pop(key)) for key, declared in RUN_SETTINGS.items() if key in settings}
     if unknown := sorted(settings.keys() - SETTINGS.keys()):
-        raise SettingError(f"unknown setting {listed(unknown)}; a grid takes the options of 'train' and 'meta'")
+        raise SettingError(f"unknown setting {listed(unknown)}; a grid has options of 'train' and 'meta', and [axes]")
     options = {key: SETTINGS[key].checked(key, value) for key, value in settings.items()}
     for key, value in options.items():
         if SETTINGS[key].path_in(value):

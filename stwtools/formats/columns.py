@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain, islice
 
 from stwtools.errors import DataError, listed, notes
-from stwtools.formats.documents import TEST, TRAIN, ColumnNames, Document, Reading, clean_labels
+from stwtools.formats.documents import TEST, TRAIN, Document, Layout, Reading, clean_labels
 from stwtools.formats.names import unescape
 
 # In each group, the first tier with a match decides.
@@ -34,23 +34,20 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
-def _known(reading: Reading, option: str) -> list[str]:
-    return [name for own, name in reading.known_columns if own == option]
-
-
 def is_text_name(name: str, reading: Reading) -> bool:
-    named = _names([*reading.text_column, *_known(reading, "text_column")])
+    named = _names([*reading.text_column, *reading.known("text_column")])
     return plain(name) in set().union(*TEXT_NAMES, *TITLE_NAMES, named)
 
 
 def is_label_name(name: str, reading: Reading) -> bool:
-    named = _names([reading.label_column or "1", *_known(reading, "label_column")])
+    named = _names([reading.label_column or "1", *reading.known("label_column")])
     return plain(name) in set().union(*LABEL_NAMES, named)
 
 
 def is_sure_name(name: str, reading: Reading) -> bool:
     """Whether this cell marks a header by itself, as no text would start so."""
-    return plain(name) in set().union(TEXT_NAMES[0], *ID_NAMES, _names(name for _, name in reading.known_columns))
+    named = _names(name for option, name in reading.known_layout if option.endswith("column"))
+    return plain(name) in set().union(TEXT_NAMES[0], *ID_NAMES, named)
 
 
 def _names(wanted: Iterable[str]) -> set[str]:
@@ -64,16 +61,15 @@ class Columns:
     label: int | None
     id: int | None
     split: int | None
-    label_sep: str | None
     rivals: list[int]  # unused columns, where the text's was a guess
-    unusual: ColumnNames
+    unusual: Layout
 
 
 def _as_in_training(reading: Reading, names: list[str]) -> Reading:
     """The training table's choices hold for the columns that this table has too, unless an option says otherwise."""
-    for option in ("text_column", "label_column", "id_column", "label_sep"):
-        known = _known(reading, option)
-        if known and not getattr(reading, option) and (option == "label_sep" or set(map(plain, known)) <= set(names)):
+    for option in ("text_column", "label_column", "id_column"):
+        known = reading.known(option)
+        if known and not getattr(reading, option) and set(known) <= set(names):
             reading = replace(reading, **{option: tuple(known) if option == "text_column" else known[0]})  # type: ignore[arg-type]
     return reading
 
@@ -126,11 +122,13 @@ def find_columns(header: Sequence[str], reading: Reading, source: str) -> Column
 
     plainly_text = [names[place] for place in texts] in (["text"], ["texts"])
     rivals = [] if reading.text_column or plainly_text else [place for place in others if place not in (*texts, label)]
+    if rivals and (known := reading.known("text_column")):
+        raise refuse(f"the training text came from {' and '.join(known)}", "--text-column")
     unusual = [("text_column", names[place]) for place in texts if not plainly_text]
     for option, place, usual in (("label_column", label, LABEL_NAMES), ("id_column", identifier, ID_NAMES)):
-        unusual += [(option, names[place])] if place is not None and names[place] not in usual[0] else []
-    unusual += [("label_sep", reading.label_sep)] if reading.label_sep else []
-    return Columns(names, texts, label, identifier, split, reading.label_sep, rivals, tuple(unusual))
+        if place is not None and (getattr(reading, option) or names[place] not in usual[0]):
+            unusual.append((option, names[place]))
+    return Columns(names, texts, label, identifier, split, rivals, tuple(unusual))
 
 
 def _refuse_longer_rivals(rows: Sequence[list[str]], columns: Columns, source: str) -> None:
@@ -174,7 +172,7 @@ def documents_of(
     _refuse_longer_rivals([cells for _, cells in head], columns, source)
     ours = set(DOCUMENT_TABLE) <= set(columns.names)
     plural = columns.label is not None and columns.names[columns.label] in PLURAL_NAMES
-    separator = columns.label_sep or ("," if plural else "none")
+    separator = reading.label_sep or ("," if plural else "none")
     separator = {"tab": "\t", "space": " "}.get(separator, separator)
     seen: set[str] = set()
 
@@ -210,5 +208,5 @@ def documents_of(
         )
     if set_aside:
         notes.info(f"{source}: left out {set_aside} rows of the validation split")
-    if not columns.label_sep and not reading.predicting:
+    if not reading.label_sep and not reading.predicting:
         refuse_hidden_lists({name for name in seen if not (ours and "%" in name)}, plural, source)

@@ -15,7 +15,8 @@ DEFAULT_SPLIT = SPLITS[0]
 FILE_FORMATS = ["csv", "tsv", "label-tab", "label-space", "fasttext", "jsonl", "svmlight", "reuters", "text"]
 CHOICES = {"format_in": FILE_FORMATS, "split": SPLITS, "sep": ["tab", "space"], "label_spelling": ["merge", "exact"]}
 
-ColumnNames = tuple[tuple[str, str], ...]  # options and their values, where a table's names are not the usual ones
+# Input options and their values, as far as a training input needed them, so that later ones are read alike.
+Layout = tuple[tuple[str, str], ...]
 
 
 class Document(NamedTuple):
@@ -44,12 +45,15 @@ class Reading:
     keep_unlabelled: bool = False
     # Not options. A further input is read in the light of the training part.
     known_categories: Collection[str] | None = None
-    known_columns: ColumnNames = ()
+    known_layout: Layout = ()
     predicting: bool = False  # labels and splits do not matter
 
     @property
     def for_training(self) -> bool:
         return self.known_categories is None
+
+    def known(self, option: str) -> list[str]:
+        return [value for name, value in self.known_layout if name == option]
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Source:
     documents: Iterable[Document]
     numeric: bool = False  # the texts are SVMlight features
     header: list[str] | None = None
-    columns: ColumnNames = ()
+    layout: Layout = ()
 
 
 @lru_cache(4096)
@@ -67,7 +71,7 @@ def clean_labels(*names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(unicodedata.normalize("NFC", name.strip()) for name in names if name.strip()))
 
 
-_NOT_OPTIONS = ("known_categories", "known_columns", "predicting")
+_NOT_OPTIONS = ("known_categories", "known_layout", "predicting")
 
 
 def take_reading_options(options: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,10 @@ from stwtools.weighting.vectors import Weighting
 
 def _svmlight_lines(vectors: Sparse, labels: Iterable[str]) -> Iterator[bytes]:
     rows = vectors.select().transposed().transposed()  # sorts each row by index
+    if len(rows) and not (rows.columns == rows.width - 1).any():  # readers take a file's width from its last index
+        starts = np.append(rows.starts[:-1], rows.starts[-1] + 1)
+        columns, values = np.append(rows.columns, np.int32(rows.width - 1)), np.append(rows.values, np.float32(0))
+        rows = Sparse(starts, columns, values, rows.width)
     # scikit-learn drops a row with neither labels nor features, so an empty one gets an explicit zero.
     heads = (label + (" " if length else " 1:0") for label, length in zip(labels, rows.lengths.tolist(), strict=True))
     return pair_lines(rows, first_column=1, heads=heads)

@@ -5,10 +5,9 @@ import gzip
 import io
 import os
 import stat
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -54,7 +53,7 @@ def is_container(start: bytes) -> bool:
 
 def open_bytes(path: PathLike) -> IO[bytes]:
     if path == STANDARD_STREAM:
-        return open(sys.stdin.fileno(), "rb", closefd=False)
+        return open(0, "rb", closefd=False)
     return cast(IO[bytes], gzip.open(path)) if os.fspath(path).lower().endswith(".gz") else open(path, "rb")
 
 
@@ -116,6 +115,13 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         scratch.unlink(missing_ok=True)
 
 
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    """Buffered, whatever PYTHONUNBUFFERED says. A reader that has seen enough is no failure."""
+    with suppress(BrokenPipeError), _blaming("standard output"), open(1, "wb", 1 << 16, closefd=False) as stream:
+        yield stream
+
+
 Content = Iterable[str | bytes]
 
 
@@ -125,23 +131,16 @@ def _pour(content: Content, stream: IO[bytes]) -> None:
 
 
 def write_files(outputs: Sequence[tuple[PathLike, Content]]) -> None:
-    """Writes every file before it replaces any. Standard output comes last, as its reader may leave early."""
+    """Writes everything before it replaces any file. Standard output comes last, as it cannot be taken back."""
     with ExitStack() as stack:
-        for path, content in outputs:
-            if path == STANDARD_STREAM:
-                continue
-            stream = stack.enter_context(replacing(path))
+        for path, content in sorted(outputs, key=lambda output: output[0] == STANDARD_STREAM):
+            stream = stack.enter_context(_standard_output() if path == STANDARD_STREAM else replacing(path))
             if os.fspath(path).lower().endswith(".gz"):
                 with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
                     _pour(content, cast(IO[bytes], packed))
             else:
                 _pour(content, stream)
             stream.flush()
-    for path, content in outputs:
-        if path == STANDARD_STREAM:
-            # Opened anew, as under PYTHONUNBUFFERED `sys.stdout` makes a system call for every line.
-            with _blaming("standard output"), open(sys.stdout.fileno(), "wb", 1 << 16, closefd=False) as stream:
-                _pour(content, stream)
 
 
 def write_file(path: PathLike, content: Content) -> None:

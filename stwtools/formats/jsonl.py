@@ -52,4 +52,4 @@ def read_jsonl(lines: Iterator[str], source: str, reading: Reading) -> Source:
                 raise DataError(f"{source}, line {number}: the label is an object; give a string, a number or a list")
             yield number, [_cell(record.get(key)) for key in keys]
 
-    return Source(source, documents_of(rows(), columns, reading, source), header=keys, columns=columns.unusual)
+    return Source(source, documents_of(rows(), columns, reading, source), header=keys, layout=columns.unusual)

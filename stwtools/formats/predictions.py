@@ -47,7 +47,7 @@ def _one_category(path: str, documents: int) -> list[float]:
     if any(len(row) != 1 + len(header or ()) for row in rows):
         raise DataError(f"{path}: expected one label or decision value on each line, with a point for decimals")
     if header:
-        return [row[1 + header.index(1)] - 0.5 if 1 in header else -0.5 for row in rows]
+        return [row[1 + header.index(1)] if 1 in header else 0 for row in rows]
     return [row[0] for row in rows]
 
 
@@ -57,7 +57,11 @@ def _from_folder(folder: str, categories: list[str], trained: set[str], document
         stems = [name, *(f"{name}/{own}" for own in _OWN_NAMES)]
         found = [stem + ending for stem in stems for ending in _ENDINGS if stem + ending in present]
         if len(found) == 1:
-            scores[:, column] = _one_category(os.path.join(folder, found[0]), documents)
+            path = os.path.join(folder, found[0])
+            scores[:, column] = _one_category(path, documents)
+            vectors = os.path.join(os.path.dirname(path), "test.svm")
+            if os.path.exists(vectors) and os.path.getmtime(path) < os.path.getmtime(vectors):
+                raise DataError(f"{path} is older than the vectors beside it; predict on those again, or touch it")
         elif category in trained:
             raise DataError(
                 f"{folder} needs one file of predictions for {category}, named {name}, {name}.txt or "
@@ -91,7 +95,8 @@ def _from_file(path: str, categories: int, known: int, documents: int) -> tuple[
 def read_predictions(path: str, test: str) -> Results:
     """`test` is the export's folder, or a file in it."""
     folder = test if os.path.isdir(test) else os.path.dirname(test) or "."
-    if not os.path.exists(os.path.join(folder, "test.cats")):
+    named = os.path.isdir(test) or os.path.basename(test).startswith("test.")
+    if not (named and os.path.exists(os.path.join(folder, "test.cats"))):
         raise DataError(f"{test} is not a folder from 'weight --format svmlight', nor the test.svm at its top")
     categories = read_category_list(os.path.join(folder, "categories.txt"))
     train, answers = (read_categories(os.path.join(folder, f"{part}.cats")) for part in ("train", "test"))
@@ -101,5 +106,7 @@ def read_predictions(path: str, test: str) -> Results:
     else:
         scores, decided = _from_file(path, len(categories), 1 + max(map(categories.index, trained)), len(answers))
     best_only = not decided and all(len(labels) == 1 for labels in train.values())
-    rule = Rule(np.zeros(len(categories), np.float32), fewest=int(best_only), ranks_only=best_only)
+    given = scores[np.isfinite(scores)]
+    chances = not decided and given.min(initial=0) >= 0 and given.max(initial=0) <= 1
+    rule = Rule(np.full(len(categories), 0.5 * chances, np.float32), fewest=int(best_only), ranks_only=best_only)
     return results_of(scores, rule.assign(scores), categories, list(answers), list(answers.values()))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO
 
-from stwtools.errors import DataError
+from stwtools.errors import DataError, notes
 from stwtools.formats import lines as line_formats
 from stwtools.formats import tables
 from stwtools.formats.documents import Reading, Source, clean_labels
@@ -49,13 +49,21 @@ def _self_evident_format(filled: list[str], ending: str) -> str | None:
     return "svmlight" if _most([bool(_FEATURES.match(row)) for row in rows]) else None
 
 
-def _starts_with_labels(starts: list[str], tabbed: bool, reading: Reading) -> bool:
-    if reading.known_categories is None or (tabbed and not reading.predicting):
+def _starts_with_labels(starts: list[str], form: str, reading: Reading, source: str) -> bool:
+    """New text can start with a category's name by chance, so a space ends a label only if it did in training."""
+    if reading.known_categories is None or (form == "label-tab" and not reading.predicting):
         return True
     labels = [clean_labels(*start.split(reading.label_sep or "\n")) for start in starts]
     known = [bool(names) and names[0] in reading.known_categories for names in labels]
-    # New text can start with a category's name by chance, which a line or two cannot rule out.
-    return _most(known) and (tabbed or not reading.predicting or (len(known) >= 5 and sum(known) >= 0.9 * len(known)))
+    as_trained = form in reading.known("format_in")
+    labelled = _most(known) and (as_trained or form == "label-tab")
+    if form == "label-space" and labelled:
+        notes.info(
+            f"{source}: each line's first word is read as its label, as in training; if not, give --format-in text"
+        )
+    elif not labelled and (_most(known) or (as_trained and any(known))):
+        notes.info(f"{source} is read as text without labels; if its lines start with them, give --format-in {form}")
+    return labelled
 
 
 def _line_format(filled: list[str], reading: Reading, source: str) -> str:
@@ -63,10 +71,13 @@ def _line_format(filled: list[str], reading: Reading, source: str) -> str:
         raise DataError(f"{source} looks like a result file or category file; give the documents, or --format-in")
     tabbed = _most(["\t" in line for line in filled])
     starts = [line.split("\t" if tabbed else None, 1)[0] for line in filled]
-    if not _starts_with_labels(starts, tabbed, reading):
-        if any(tables.is_even_table(filled, delimiter) for delimiter in tables.DELIMITERS):
+    form = "label-tab" if tabbed else "label-space"
+    if not _starts_with_labels(starts, form, reading, source):
+        even = [delimiter for delimiter in tables.DELIMITERS if tables.is_even_table(filled, delimiter)]
+        if not even:
+            return "text"
+        if even[0] != "\t" or form not in reading.known("format_in"):
             raise _unknown_table(source, filled[0], reading)
-        return "text"
     if tabbed and all(line.strip().count("\t") > 1 for line in filled):
         raise DataError(
             f"{source} has three or more columns and no header with usual names; choose with --label-column and "
@@ -74,11 +85,11 @@ def _line_format(filled: list[str], reading: Reading, source: str) -> str:
         )
     if not tabbed and not reading.label_sep and _most([bool(re.search(r"[,;|]", start)) for start in starts]):
         raise _unknown_table(source, filled[0], reading)
-    return "label-tab" if tabbed else "label-space"
+    return form
 
 
 def _unknown_table(source: str, first_line: str, reading: Reading) -> DataError:
-    remedy = "; or give --format-in text for one document per line" * reading.predicting
+    remedy = ". For a document per line, give --format-in text or label-tab" * reading.predicting
     return DataError(
         f"{source} seems to be a table, but has no header with usual names such as text and label (it starts "
         f"{first_line.strip()[:80]!r}); choose with --text-column{' and --label-column' * (not reading.predicting)}: "
@@ -131,7 +142,7 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
         return Source(source, svmlight_documents(lines), numeric=True)
     if form == "text":
         return Source(source, line_formats.plain_documents(lines))
-    return Source(source, line_formats.labelled_documents(lines, source, form, reading))
+    return Source(source, line_formats.labelled_documents(lines, source, form, reading), layout=(("format_in", form),))
 
 
 def _reuters(data: bytes, source: str, reading: Reading) -> Source:

@@ -68,7 +68,8 @@ def find_header(head: list[str], reading: Reading, expected: bool) -> tuple[int,
             texts, labels, sure = ([is_name(cell, reading) for cell in cells] for is_name in kinds)
             if not any(texts + labels + sure):
                 continue
-            if len(cells) > 1 and any(texts) and any(labels):
+            maybe_prose = not (expected or at_top or reading.for_training or is_even_table(head[place:], delimiter))
+            if len(cells) > 1 and any(texts) and any(labels) and not maybe_prose:
                 return place, delimiter
             below = [cells_of(other, delimiter) for other in head[place + 1 :]]
             column = [*map(any, zip(texts, labels, sure, strict=True))].index(True)
@@ -170,4 +171,4 @@ def read_table(lines: Iterator[str], source: str, reading: Reading, delimiter: s
     documents = documents_of(_checked(rows, header, needed, source), columns, reading, source)
     if header_line is None and reading.for_training and not reading.format_in:
         documents = _without_hidden_header(documents, source, "tsv" if delimiter == "\t" else "csv")
-    return Source(source, documents, header=header, columns=() if header_line is None else columns.unusual)
+    return Source(source, documents, header=header, layout=() if header_line is None else columns.unusual)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stwtools.errors import SettingError
+from stwtools.errors import DataError, SettingError
 from stwtools.formats.results import Names, Results
 from stwtools.formats.scores import ScoreTable
 from stwtools.native.declare import Flags, Floats
@@ -35,6 +35,8 @@ def judge_results(
         scores = np.array([score for own in results.scores or () for score in own])
         return np.nan_to_num(scores).clip(-LARGEST_SCORE, LARGEST_SCORE).astype(np.float32)
 
+    if len({bool((listed_scores(own) != 1).any()) for own in (dev, test)}) > 1 and not tables and any(test.outputs):
+        raise DataError("only one of the result files has scores; write both in the same way")
     learning, aside = set_aside(np.arange(len(dev.ids)), CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
     usual = matrix(dev.outputs).with_values(listed_scores(dev)).select(learning)
     floor = float(usual.values.min(initial=0)) - 1

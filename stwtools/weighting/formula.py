@@ -50,7 +50,8 @@ def user_scheme(name: str, recipe: Recipe) -> CellScheme:
         try:
             factors = _evaluate(function, cells)
         except Exception as error:
-            raise DataError(f"{name}: {type(error).__name__}: {error}; note that any cell can be 0") from error
+            remedy = "it takes a, b, c and d, any of which can be 0, and returns a number"
+            raise DataError(f"{name}: {type(error).__name__}: {error}; {remedy}") from error
         if (bad := np.flatnonzero(~(np.abs(factors) < LARGEST_FACTOR))).size:
             table = ", ".join(f"{letter.upper()}={getattr(cells, letter)[bad[0]]:g}" for letter in "abcd")
             raise DataError(
