@@ -34,10 +34,11 @@ GROWTH = Growth(trees=120, depth=5, rate=0.08, ridge=10, linear_ridge=10, featur
 MOST_AVERAGED = 4
 FEWEST_FOR_STAGE = 100  # on a handful of documents it learns that a fold's categories are those missing from the rest
 LOGITS_PER_MARGIN = 4.0
+FOLD_TOLERANCE = 0.2  # rates the recipes as the default tolerance does, in two thirds of the time
 # The average is picked on the folds that rate it, which flatters it; so the second stage may trail it by this much.
 STAGE_ALLOWANCE = 0.01
 # The budget counts work, not the clock, so that a run stays repeatable. These turn work into seconds on two cores.
-SECONDS_PER_ENTRY_AND_BLOCK, SECONDS_PER_PAIR, SECONDS_PER_COMPARISON = 3e-8, 5e-6, 1e-8
+SECONDS_PER_ENTRY_AND_BLOCK, SECONDS_PER_PAIR, SECONDS_PER_COMPARISON = 2e-8, 5e-6, 1e-8
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Search:
 
     def trials(self) -> list[Trial]:
         base = self.recipe
-        scores = held_out_scores(base, self.train, centred=True)
+        scores = self._held_out(base)
         self.objective = Objective(base, self.train, shortlist_of(scores, self.length))
         # An SVM's scores are in margins already; another learner's spread stands in for one.
         self.unit = 1.0 if base.learner == "svm" else float(self._listed(scores).std()) or 1.0
@@ -93,8 +94,11 @@ class Search:
         for change in progress(_variations(base), "trying settings"):
             recipe = base.with_defaults(**{name: value for name, value in change.items() if base.uses(name)})
             if all(recipe != trial.recipe for trial in trials) and self.affords(self.cost_of(recipe)):
-                trials.append(self._trial(recipe, held_out_scores(recipe, self.train, centred=True)))
+                trials.append(self._trial(recipe, self._held_out(recipe)))
         return trials
+
+    def _held_out(self, recipe: Recipe) -> Floats:
+        return held_out_scores(recipe.with_defaults(tolerance=FOLD_TOLERANCE), self.train, centred=True)
 
     def _listed(self, scores: Floats) -> Floats:
         return np.take_along_axis(scores, self.objective.shortlist, axis=1)

@@ -27,12 +27,9 @@ class Story(NamedTuple):
     id: str
     attributes: dict[str, str]
     topics: list[str]  # as written, so with any repeats
+    labels: tuple[str, ...]
     title: str
     body: str
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return clean_labels(*self.topics)
 
     @property
     def text(self) -> str:
@@ -95,7 +92,8 @@ def _story(parts: Parts, fallback_id: str) -> Story:
     written: Any = parts["REUTERS"].items() if "REUTERS" in parts else ()
     attributes = {name.upper(): value.strip() for name, value in written}
     topics = [_text_of(topic) for topic in parts.get("TOPICS", ())]
-    return Story(fallback_id or attributes.get("NEWID", ""), attributes, topics, _text_of(title), text)
+    name = fallback_id or attributes.get("NEWID", "")
+    return Story(name, attributes, topics, clean_labels(*topics), _text_of(title), text)
 
 
 def stories_in(text: str, name: str) -> list[Story]:

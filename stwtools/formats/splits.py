@@ -15,13 +15,12 @@ _PARTS = {"TRAIN": TRAIN, "TEST": TEST, "TRAINING-SET": TRAIN, "PUBLISHED-TESTSE
 
 
 def _part_of(story: "Story", split: str) -> str | None:
-    def value(name: str) -> str:
-        return story.attributes.get(name, "").upper()
-
+    value = story.attributes.get
     if split == "modhayes":
-        return _PARTS.get(value("CGISPLIT"))
-    used = value("TOPICS") != "BYPASS" if split == "modlewis" else value("TOPICS") == "YES"
-    return _PARTS.get(value("LEWISSPLIT")) if used else None
+        return _PARTS.get(value("CGISPLIT", "").upper())
+    topics = value("TOPICS", "").upper()
+    used = topics != "BYPASS" if split == "modlewis" else topics == "YES"
+    return _PARTS.get(value("LEWISSPLIT", "").upper()) if used else None
 
 
 def _sizes(placed: list[tuple["Story", str]], part: str) -> Counter[str]:
