@@ -42,6 +42,13 @@ def test_a_cut_file_is_refused(lost):
     assert "cut.sgm" in message and "cut off" in message
 
 
+def test_a_long_file_may_have_an_enclosing_element_and_its_faults_have_their_line():
+    markup = "".join(story(number, f"<BODY>{'word ' * 200}</BODY>") for number in range(1, 301))
+    assert len(rows(markup)) == 300 and rows(f"<LEWIS>\n{markup}</LEWIS>") == rows(markup)
+    line = markup[: markup.index('NEWID="290"')].count("\n") + 1
+    assert f"line {line}:" in refusal("extract", stdin=markup.replace('NEWID="290"', ""))
+
+
 def test_other_encodings_need_the_option():
     markup = story(1, "<TEXT><BODY>Zürich</BODY></TEXT>").encode("latin-1")
     assert "--encoding" in refusal("extract", write("in.sgm", markup))

@@ -169,7 +169,7 @@ def scaling():
     Path("two.toml").write_text('preset = "tfidf"\n[axes]\nc = [1, 2]\n')
     table("Command", *COLLECTIONS, "x10 / reuters")
     for work, command in commands.items():
-        found = {name: once(command.format(name)) for name in COLLECTIONS}
+        found = dict(zip(COLLECTIONS, timed(*map(command.format, COLLECTIONS)), strict=True))
         small, large = found["reuters"], found["reuters-x10"]
         row(work, *found.values(), f"{large.seconds / small.seconds:.1f}, {large.megabytes / small.megabytes:.1f}")
 

@@ -14,13 +14,15 @@ from stwtools.formats.trees import Tree, is_tree, open_tree, read_bytes
 from stwtools.parallel import parallel_map
 
 SGML_ENDINGS, HTML_ENDINGS = (".sgm", ".sgml"), (".htm", ".html")
+STRETCH = 100_000  # characters
 # Story 17980 has the collection's one non-ASCII byte, in a burst of control codes.
 _STRAY_BYTE = re.compile(rb"\xfc(?=&#5;|\x05)")
 _CONTROL_REFERENCE = re.compile(r"&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|127);")
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _CONTROLS_TO_SPACES = bytes.maketrans(_CONTROL_BYTES, b" " * len(_CONTROL_BYTES))
 _DECLARATION = re.compile(r"<(?:!DOCTYPE|!doctype|\?xml)[^>\n]*>")
-_SIGN_OFF = re.compile(r"(?:\n\s*(?i:reuters?)|(?:^|\s)(?:REUTER|Reuter))(?:\.\.\.)?(?:\^M)?$")
+# Matched on the reversed end of a body, which is three times as fast as a search: "REUTER", "\n reuters...^M".
+_SIGN_OFF = re.compile(r"(?:M\^)?(?:\.\.\.)?(?:(?i:s?retuer)\s*\n|(?:RETUER|retueR)(?:\s|$))")
 
 
 class Story(NamedTuple):
@@ -29,7 +31,12 @@ class Story(NamedTuple):
     topics: list[str]  # as written, so with any repeats
     labels: tuple[str, ...]
     title: str
-    body: str
+    signed_body: str
+
+    @property
+    def body(self) -> str:
+        sign_off = _SIGN_OFF.match(self.signed_body[:-41:-1])
+        return self.signed_body[: -sign_off.end()].rstrip() if sign_off else self.signed_body
 
     @property
     def text(self) -> str:
@@ -86,22 +93,34 @@ def _story(parts: Parts, fallback_id: str) -> Story:
     title, body = parts.get("TITLE", parts.get("title")), parts.get("BODY", parts.get("body"))
     if title is None and body is None:
         body = parts.get("TEXT")
-    text = _text_of(body)
-    if sign_off := _SIGN_OFF.search(text, max(0, len(text) - 40)):
-        text = text[: sign_off.start()].rstrip()
-    written: Any = parts["REUTERS"].items() if "REUTERS" in parts else ()
-    attributes = {name.upper(): value.strip() for name, value in written}
+    tag: Any = parts.get("REUTERS", {})
+    attributes = dict(zip(map(str.upper, tag.keys()), map(str.strip, tag.values()), strict=True))
     topics = [_text_of(topic) for topic in parts.get("TOPICS", ())]
     name = fallback_id or attributes.get("NEWID", "")
-    return Story(name, attributes, topics, clean_labels(*topics), _text_of(title), text)
+    return Story(name, attributes, topics, clean_labels(*topics), _text_of(title), _text_of(body))
+
+
+def _stretches(text: str) -> Iterator[str]:
+    """Of whole stories. Small trees reuse their memory, which makes reading a quarter faster."""
+    start = 0
+    while end := text.find("\n<REUTERS ", start + STRETCH) + 1:
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+def _stories(text: str, name: str) -> Iterator[Story]:
+    for parts in _parts_by_story(_parse(text, name))[1:] if "<REUTERS" in text else ():
+        if not (story := _story(parts, "")).id:
+            raise DataError(f"{name}, line {parts['REUTERS'].sourceline}: this <REUTERS> tag has no NEWID; give it one")
+        yield story
 
 
 def stories_in(text: str, name: str) -> list[Story]:
-    stories = []
-    for parts in _parts_by_story(_parse(text, name))[1:] if "<REUTERS" in text else ():
-        stories.append(_story(parts, ""))
-        if not stories[-1].id:
-            raise DataError(f"{name}, line {parts['REUTERS'].sourceline}: this <REUTERS> tag has no NEWID; give it one")
+    try:
+        stories = [story for stretch in _stretches(text) for story in _stories(stretch, name)]
+    except DataError:  # an element may enclose all the stories, and a true fault needs the file's line number
+        stories = list(_stories(text, name))
     if not stories:
         cause = "holds no <REUTERS> story; give Reuters-21578's folder, archive or .sgm files"
         raise DataError(f"{name} {cause if text.strip() else 'is empty'}")
