@@ -61,7 +61,7 @@ def test_a_document_gets_the_same_verdict_alone_as_in_a_long_stream(table):
 
 def test_plain_text_keeps_its_first_word_and_its_blank_lines():
     run("train", write("tickets.csv", TICKETS), "--save", "model")
-    results = run("predict", "model", stdin="card\n\nfee, please\n").stdout
+    results = run("predict", "model", stdin="card\n\nfee, please\n \n\n").stdout
     assert [output[:4] for output in outputs_of(results)[::2]] == ["card", "fees"] and results.count(" : \n") == 3
     done = run("predict", "model", stdin="card stolen\nfees fee\n" * 3)
     assert done.stdout.count(" : \n") == 6 and "--format-in label-space" in done.stderr

@@ -38,9 +38,13 @@ PARSERS: dict[str, Callable[[str], Parsed]] = {
 
 
 def plain_documents(lines: Iterator[str]) -> Iterator[Document]:
-    """Blank lines count too, so that the results line up with the input."""
-    for number, line in enumerate(lines, 1):
-        yield Document(str(number), line.rstrip("\r\n"), None, line=number)
+    """Blank lines before the last text count too, so that the results line up with the input."""
+    given = 0
+    for last, line in enumerate(lines, 1):
+        if not line.isspace():
+            for number in range(given + 1, last + 1):
+                yield Document(str(number), line.rstrip("\r\n") if number == last else "", None, line=number)
+            given = last
 
 
 def labelled_documents(lines: Iterator[str], source: str, form: str, reading: Reading) -> Iterator[Document]:
