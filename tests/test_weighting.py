@@ -215,5 +215,7 @@ def test_exported_files_have_one_width_and_probabilities_are_cut_at_a_half():
     assert run("results", write("chances", "0.7 0.2\n"), "out").stdout == "1 : a:0.700000 : a\n"
     write("out/a/predictions", "0.7\n"), write("out/b/predictions", "0.2\n")
     assert run("results", "out", "out").stdout == "1 : a:0.700000 : a\n"
+    write("out/a/predictions", "labels 1 -1\n-1 0.1 0.9\n"), write("out/b/predictions", "-1\n")
+    assert run("results", "out", "out").stdout == "1 :  : a\n"
     run(*export, "-o", "out")
     assert "older than the vectors" in refusal("results", "out", "out")

@@ -14,7 +14,7 @@ from stwtools.formats.results import Results
 from stwtools.formats.trees import open_tree
 from stwtools.learners.thresholds import Rule
 from stwtools.model import results_of
-from stwtools.native.declare import Floats
+from stwtools.native.declare import Flags, Floats
 
 _ENDINGS = ("", ".txt", ".out", ".pred", ".scores")
 _OWN_NAMES = ("predictions", "scores", "test")
@@ -42,23 +42,26 @@ def _rows(path: str, documents: int) -> tuple[list[int] | None, list[list[float]
     return header, rows
 
 
-def _one_category(path: str, documents: int) -> list[float]:
+def _one_category(path: str, documents: int) -> tuple[list[float], bool]:
+    """The values, and whether the file says that they are probabilities."""
     header, rows = _rows(path, documents)
     if any(len(row) != 1 + len(header or ()) for row in rows):
         raise DataError(f"{path}: expected one label or decision value on each line, with a point for decimals")
     if header:
-        return [row[1 + header.index(1)] if 1 in header else 0 for row in rows]
-    return [row[0] for row in rows]
+        return [row[1 + header.index(1)] if 1 in header else 0 for row in rows], True
+    return [row[0] for row in rows], False
 
 
-def _from_folder(folder: str, categories: list[str], trained: set[str], documents: int) -> Floats:
+def _from_folder(folder: str, categories: list[str], trained: set[str], documents: int) -> tuple[Floats, Flags]:
+    """The scores, and the categories whose files declare probabilities."""
     present, scores = open_tree(folder), np.full((documents, len(categories)), -np.inf, np.float32)
+    declared = np.zeros(len(categories), bool)
     for column, (category, name) in enumerate(zip(categories, file_names(categories), strict=True)):
         stems = [name, *(f"{name}/{own}" for own in _OWN_NAMES)]
         found = [stem + ending for stem in stems for ending in _ENDINGS if stem + ending in present]
         if len(found) == 1:
             path = os.path.join(folder, found[0])
-            scores[:, column] = _one_category(path, documents)
+            scores[:, column], declared[column] = _one_category(path, documents)
             vectors = os.path.join(os.path.dirname(path), "test.svm")
             if os.path.exists(vectors) and os.path.getmtime(path) < os.path.getmtime(vectors):
                 raise DataError(f"{path} is older than the vectors beside it; predict on those again, or touch it")
@@ -67,7 +70,7 @@ def _from_folder(folder: str, categories: list[str], trained: set[str], document
                 f"{folder} needs one file of predictions for {category}, named {name}, {name}.txt or "
                 f"{name}/predictions; found {listed(found) or 'none'}"
             )
-    return scores
+    return scores, declared
 
 
 def _from_file(path: str, categories: int, known: int, documents: int) -> tuple[Floats, bool]:
@@ -101,12 +104,14 @@ def read_predictions(path: str, test: str) -> Results:
     categories = read_category_list(os.path.join(folder, "categories.txt"))
     train, answers = (read_categories(os.path.join(folder, f"{part}.cats")) for part in ("train", "test"))
     trained = set().union(*train.values())
+    decided, declared = False, np.zeros(len(categories), bool)
     if os.path.isdir(path):
-        scores, decided = _from_folder(path, categories, trained, len(answers)), False
+        scores, declared = _from_folder(path, categories, trained, len(answers))
     else:
         scores, decided = _from_file(path, len(categories), 1 + max(map(categories.index, trained)), len(answers))
     best_only = not decided and all(len(labels) == 1 for labels in train.values())
     given = scores[np.isfinite(scores)]
     chances = not decided and given.min(initial=0) >= 0 and given.max(initial=0) <= 1
-    rule = Rule(np.full(len(categories), 0.5 * chances, np.float32), fewest=int(best_only), ranks_only=best_only)
+    cuts = np.where(declared | chances, 0.5, 0).astype(np.float32)
+    rule = Rule(cuts, fewest=int(best_only), ranks_only=best_only)
     return results_of(scores, rule.assign(scores), categories, list(answers), list(answers.values()))
