@@ -68,12 +68,13 @@ def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Bat
         raise DataError(
             f"{source.name} holds {kinds[source.numeric]}, but the model learned from {kinds[model.numeric]}"
         )
-    empty, usual = True, str if ("label_spelling", "exact") in model.recipe.layout else spelling_of(model.categories)
+    usual = str if ("label_spelling", "exact") in model.recipe.layout else spelling_of(model.categories)
+    empty = True
     for documents in filter(None, _batches(source.documents, model)):
         empty = False
         counts = counts_of(documents, source.name, model.recipe, model.terms, model.numeric)
         ids = [document.id for document in documents]
-        answers = [respelled(document.labels, usual) if document.labels else () for document in documents]
+        answers = [respelled(document.labels or (), usual) for document in documents]
         part = Collection(ids, answers, counts, model.terms, model.categories, model.single_label, model.numeric)
         reliability = accepted = None
         if model.judge:

@@ -107,7 +107,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only slow NumPy's import
     gc.set_threshold(200_000)  # documents are many small objects without cycles; searching them finds nothing
     while os.open(os.devnull, os.O_RDONLY) <= 2:  # a closed standard stream must not lend its number to a file
-        sys.stderr = sys.stderr or io.StringIO()
+        pass
+    sys.stderr = sys.stderr or io.StringIO()
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("stwtools: %(message)s"))
     handler.addFilter(_EachNoteOnce())

@@ -38,7 +38,13 @@ def command(
     (path,), reading = inputs_or_stdin(documents), take_reading(options)
     protect([model_path, path, *reading.cats], [output])
     model = read_model(model_path)
-    known = replace(reading, known_categories=set(model.categories), known_layout=model.recipe.layout, predicting=True)
-    source = open_source(path, replace(known, label_sep=reading.label_sep or "".join(known.known("label_sep")) or None))
+    reading = replace(
+        reading,
+        label_sep=reading.label_sep or dict(model.recipe.layout).get("label_sep"),
+        known_categories=set(model.categories),
+        known_layout=model.recipe.layout,
+        predicting=True,
+    )
+    source = open_source(path, reading)
     write = WRITERS[form or ("jsonl" if explain else "results")]
     write_file(output, write(predict(model, source, explain), source))

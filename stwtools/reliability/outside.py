@@ -35,18 +35,19 @@ def judge_results(
         scores = np.array([score for own in results.scores or () for score in own])
         return np.nan_to_num(scores).clip(-LARGEST_SCORE, LARGEST_SCORE).astype(np.float32)
 
-    if len({bool((listed_scores(own) != 1).any()) for own in (dev, test)}) > 1 and not tables and any(test.outputs):
+    dev_scores, test_scores = listed_scores(dev), listed_scores(test)
+    if not tables and any(test.outputs) and (dev_scores == 1).all() != (test_scores == 1).all():
         raise DataError("only one of the result files has scores; write both in the same way")
     learning, aside = set_aside(np.arange(len(dev.ids)), CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
-    usual = matrix(dev.outputs).with_values(listed_scores(dev)).select(learning)
+    usual = matrix(dev.outputs).with_values(dev_scores).select(learning)
     floor = float(usual.values.min(initial=0)) - 1
     usual_outputs = Sparse.of_dense(matrix(dev.outputs).select(learning).dense())
 
-    def evidence_of(results: Results, table: ScoreTable | None) -> Evidence:
+    def evidence_of(results: Results, listed: Floats, table: ScoreTable | None) -> Evidence:
         outputs = matrix(results.outputs)
         assigned: Flags = outputs.dense() > 0
         margins = np.full(assigned.shape, floor, np.float32)
-        margins[outputs.entry_rows, outputs.columns] = listed_scores(results)
+        margins[outputs.entry_rows, outputs.columns] = listed
         if table:
             scores = table.of(results).clip(-LARGEST_SCORE, LARGEST_SCORE)
             margins[:] = scores.min(axis=1, keepdims=True)
@@ -54,11 +55,13 @@ def judge_results(
         return Evidence(margins, assigned, familiarity(usual_outputs, margins, assigned), margins[:, :0])
 
     dev_table, test_table = tables or (None, None)
-    examples = Examples(evidence_of(dev, dev_table), matrix(dev.answers).dense() > 0, exactly_right(dev), None)
+    examples = Examples(
+        evidence_of(dev, dev_scores, dev_table), matrix(dev.answers).dense() > 0, exactly_right(dev), None
+    )
     single_label = all(len(names) == 1 for names in (*dev.outputs, *dev.answers))
     judge = fit_judge(recipe, examples.subset(learning), single_label)
     if recipe.target:
         judge = with_certified_cut(recipe, judge, examples.subset(learning), examples.subset(aside))
-    evidence = evidence_of(test, test_table)
+    evidence = evidence_of(test, test_scores, test_table)
     reliability = judge.reliability(evidence, None)
     return Verdicts(test, reliability, reliability >= judge.cut, plain_scores(evidence, single_label), evidence.margins)
