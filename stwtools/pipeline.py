@@ -10,7 +10,7 @@ from stwtools.collection import Collection, Split, random_stream
 from stwtools.corpus import Corpus, held_out_count, read_corpus, refuse_second_test_part
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.documents import Document, Reading
-from stwtools.formats.files import decoding, display_name, is_container, open_bytes
+from stwtools.formats.files import InputFile, is_container
 from stwtools.formats.sources import open_source
 from stwtools.formats.svmlight import feature_values
 from stwtools.formats.trees import is_tree
@@ -109,15 +109,12 @@ def _continued(data: bytes, source: str, options: Options, holdout: float | None
 def _load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None) -> Split:
     first = None
     if not is_tree(inputs[0]):
-        source, stream = display_name(inputs[0]), open_bytes(inputs[0])
-        with decoding(source):
-            data = stream.read() if is_container(stream.peek(64)) else None  # type: ignore[attr-defined]
-        if data is not None:
-            stream.close()
+        file = InputFile.open(inputs[0])
+        if is_container(file.start()):
             if len(inputs) > 1 or reading != Reading():
-                raise SettingError(f"{source} is a vector file, which takes no second input and no input options")
-            return _continued(data, source, options, holdout)
-        first = open_source(inputs[0], reading, stream)
+                raise SettingError(f"{file.name} is a vector file, which takes no second input and no input options")
+            return _continued(file.binary(), file.name, options, holdout)
+        first = open_source(inputs[0], reading, file)
     corpus = read_corpus(inputs, reading, holdout, first)
     return count_corpus(corpus, recipe_for(corpus, options))
 

@@ -14,6 +14,9 @@ import click
 
 from stwtools import __version__
 from stwtools.errors import DataError, SettingError, notes
+from stwtools.formats.guard import guarding
+
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 # Each command's module is imported only when it runs, so its summary stands here.
 COMMANDS = {
@@ -83,7 +86,8 @@ class _EachNoteOnce(logging.Filter):
 
 def _run(arguments: list[str]) -> int:
     try:
-        group.main(arguments, "stwtools", standalone_mode=False)
+        with guarding():
+            group.main(arguments, "stwtools", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         return error.exit_code
@@ -115,7 +119,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     notes.addHandler(handler)
     notes.setLevel(logging.INFO)
     notes.propagate = False
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # an orderly exit removes the scratch files
+            signal.signal(number, lambda own, _: sys.exit(128 + own))
     status = _run(sys.argv[1:] if arguments is None else arguments)
     sys.stderr.flush()
     os._exit(status)  # every file is closed; this waits for no thread in a kernel and frees nothing piece by piece

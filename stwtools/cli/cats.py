@@ -1,40 +1,38 @@
-import io
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, protect
+from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option
 from stwtools.cli.stages import reading_options, take_reading
 from stwtools.errors import DataError, notes
 from stwtools.formats.categories import category_lines, count_lines, is_category_file, parse_categories, read_categories
 from stwtools.formats.documents import Reading
-from stwtools.formats.files import STANDARD_STREAM, display_name, is_container, text_of, write_file, write_files
+from stwtools.formats.files import STANDARD_STREAM, InputFile, display_name, is_container, write_file, write_files
+from stwtools.formats.guard import declare
 from stwtools.formats.results import Names
 from stwtools.formats.tables import find_header
-from stwtools.formats.trees import is_tree, read_bytes
+from stwtools.formats.trees import is_tree
 
 
 def _assignments(path: str, reading: Reading) -> Iterable[tuple[str, Names]]:
     """Of a category file, a vector file, or any input of labelled documents."""
-    source, stream = display_name(path), None
+    source, file = display_name(path), None
     if not is_tree(path):
-        data = read_bytes(path)
-        if is_container(data):
+        file = InputFile.open(path)
+        if is_container(file.start()):
             from stwtools.formats.vectors import read_vectors
 
-            split, _ = read_vectors(data, source)
+            split, _ = read_vectors(file.binary(), source)
             return zip(split.train.ids + split.test.ids, split.train.answers + split.test.answers, strict=True)
-        start = data[:20_000].decode(reading.encoding or "utf-8", errors="ignore")
+        start = file.start(20_000).decode(reading.encoding or "utf-8", errors="ignore")
         headed = find_header(start.splitlines()[:50], reading, expected=False)
         if not (reading.format_in or headed) and is_category_file(start, path):
-            text = text_of(io.BytesIO(data), source, reading.encoding)
-            return parse_categories(text, source, reading.sep).items()
-        stream = io.BufferedReader(io.BytesIO(data))
+            return parse_categories(file.text(reading.encoding), source, reading.sep).items()
     from stwtools.formats.sources import open_source
 
-    return [(document.id, document.labels or ()) for document in open_source(path, reading, stream).documents]
+    return [(document.id, document.labels or ()) for document in open_source(path, reading, file).documents]
 
 
 def _update(paths: list[str], reading: Reading) -> None:
@@ -49,7 +47,7 @@ def _update(paths: list[str], reading: Reading) -> None:
         for table in tables
     ]
     kept = [[(document, names) for document, names in rows if names] for rows in kept]
-    write_files([(path, category_lines(rows)) for path, rows in zip(paths, kept, strict=True)])
+    write_files([(path, category_lines(rows)) for path, rows in zip(paths, kept, strict=True)], rewriting=True)
     notes.info(
         f"{len(shared)} categories are in both files; from {len(tables[0])} + {len(tables[1])} documents "
         f"to {len(kept[0])} + {len(kept[1])}"
@@ -74,7 +72,7 @@ def command(inputs: tuple[str, ...], update: bool, dump: bool, output: str, **op
     if update and dump:
         raise click.UsageError("give -Oupdate or -Odump, not both")
     paths, reading = inputs_or_stdin(inputs, 2 if update or dump else 1), take_reading(options)
-    protect(paths, [output])
+    declare(paths, [output])
     if update:
         _update(paths, reading)
         return

@@ -1,13 +1,12 @@
 """Options and checks that many commands share. Nothing here imports NumPy."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import click
 
-from stwtools.formats.files import STANDARD_STREAM
+from stwtools.formats.guard import STANDARD_STREAM
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(allow_dash=True, readable=False)
@@ -113,18 +112,3 @@ def inputs_or_stdin(inputs: Sequence[str], most: int = 1) -> list[str]:
     if not inputs and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("no input: name a file, or pipe one in")
     return list(inputs) or [STANDARD_STREAM]
-
-
-def protect(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
-    """Refuses, before any work is done, outputs that would replace an input or each other, or cannot be made."""
-    read = ["/dev/stdin" if path == STANDARD_STREAM else path for path in inputs if path]
-    taken = {os.path.realpath(path): "an input" for path in read}
-    for path in filter(None, outputs):
-        place = path if path == STANDARD_STREAM else os.path.realpath(path)
-        if os.path.exists(place) and not os.path.isfile(place):
-            continue
-        if place in taken:
-            name = "standard output" if path == STANDARD_STREAM else path
-            raise click.UsageError(f"{name} is also {taken[place]}; choose another name for the output")
-        os.stat(os.path.dirname(path) or ".")
-        taken[place] = "another output"

@@ -11,12 +11,12 @@ from stwtools.cli.common import (
     inputs_or_stdin,
     jobs_option,
     output_option,
-    protect,
 )
 from stwtools.cli.stages import split_options
 from stwtools.errors import DataError, notes
 from stwtools.formats.documents import TRAIN
 from stwtools.formats.files import display_name, write_file, write_folder
+from stwtools.formats.guard import declare
 from stwtools.formats.names import escape, file_names
 from stwtools.formats.sgml import Story, pages_of_tree, read_stories
 from stwtools.formats.splits import divide
@@ -65,7 +65,7 @@ def command(
       stwtools extract test-html test-txt > test-log.txt
     """
     paths = inputs_or_stdin(source, 2)
-    protect(paths, [output])
+    declare(paths, [output])
     if len(paths) == 2:
         if htm or split or keep_unlabelled:
             raise click.UsageError("--htm, --split and --keep-unlabelled go with one SOURCE, not with two folders")

@@ -2,12 +2,13 @@ from typing import Any
 
 import click
 
-from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, protect
+from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin
 from stwtools.cli.stages import stage_options
 from stwtools.cli.train import load_training, saved, training_options
 from stwtools.errors import listed
 from stwtools.evaluation.layout import as_plain, percent
 from stwtools.formats.files import Content, write_files
+from stwtools.formats.guard import declare
 from stwtools.formats.results import read_results, result_lines
 from stwtools.formats.scores import decision_lines, read_scores, score_lines
 from stwtools.recipe import Recipe, names_of
@@ -42,7 +43,7 @@ def _judge_outside(
         raise click.UsageError(f"--calibration trains no base classifier, so it takes no {listed(unused)}")
     if len(tables) == 1:
         raise click.UsageError("give --calibration-scores and --test-scores together")
-    protect([calibration, test, *tables], outputs)
+    declare([calibration, test, *tables], outputs)
     recipe = Recipe().with_options(own)
     dev, tested = (read_results(path, sep, encoding, scores=True) for path in (calibration, test))
     scores = (read_scores(tables[0], encoding), read_scores(tables[1], encoding)) if tables else None

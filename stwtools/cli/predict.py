@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
-from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, jobs_option, output_option, protect
+from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, jobs_option, output_option
 from stwtools.cli.stages import reading_options, take_reading
 from stwtools.formats.files import write_file
+from stwtools.formats.guard import declare
 from stwtools.formats.models import read_model
 from stwtools.formats.predicted import WRITERS
 from stwtools.formats.sources import open_source
@@ -36,7 +37,7 @@ def command(
     if explain and form == "results":
         raise click.UsageError("a result file has no place for explanations; use --format jsonl or csv")
     (path,), reading = inputs_or_stdin(documents), take_reading(options)
-    protect([model_path, path, *reading.cats], [output])
+    declare([model_path, path, *reading.cats], [output])
     model = read_model(model_path)
     reading = replace(
         reading,
@@ -44,6 +45,7 @@ def command(
         known_categories=set(model.categories),
         known_layout=model.recipe.layout,
         predicting=True,
+        streaming=model.rule.shares is None,
     )
     source = open_source(path, reading)
     write = WRITERS[form or ("jsonl" if explain else "results")]

@@ -3,11 +3,12 @@ from typing import Any
 
 import click
 
-from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, protect, scoring_options
+from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, scoring_options
 from stwtools.errors import notes
 from stwtools.evaluation.layout import as_plain, percent
 from stwtools.evaluation.measures import Conventions, Scores, evaluate, listed_categories
 from stwtools.formats.files import Content, write_files
+from stwtools.formats.guard import declare
 from stwtools.formats.results import read_results
 
 
@@ -57,7 +58,7 @@ def command(
       stwtools prf -Odetail -OCats=10 -OSort=1 result.txt
     """
     (path,) = inputs_or_stdin(results)
-    protect([path, categories], [output, plot])
+    declare([path, categories], [output, plot])
     system = read_results(path, sep, encoding)
     if not any(system.answers):
         notes.warning("no document has an answer, so these figures say nothing of accuracy")

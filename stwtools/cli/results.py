@@ -1,7 +1,8 @@
 import click
 
-from stwtools.cli.common import PATH, output_option, protect
+from stwtools.cli.common import PATH, output_option
 from stwtools.formats.files import write_file
+from stwtools.formats.guard import declare
 from stwtools.formats.predictions import read_predictions
 from stwtools.formats.results import result_lines
 
@@ -24,5 +25,5 @@ def command(scores: str, test: str, output: str) -> None:
       liblinear-predict vectors/test.svm svm.model predictions.txt
       stwtools results predictions.txt vectors/test.svm | stwtools prf
     """
-    protect([scores, test], [output])
+    declare([scores, test], [output])
     write_file(output, result_lines(read_predictions(scores, test)))

@@ -15,11 +15,11 @@ from stwtools.cli.common import (
     inputs_or_stdin,
     jobs_option,
     output_option,
-    protect,
     sep_option,
     stacked,
 )
 from stwtools.formats.documents import CHOICES, DEFAULT_SPLIT, Reading, reading_from, take_reading_options
+from stwtools.formats.guard import declare
 from stwtools.settings import Setting, Stage, option_name
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def load_input(options: dict[str, Any], outputs: Sequence[str | None]) -> "Split
 
     inputs, reading = inputs_or_stdin(options.pop("inputs"), 2), take_reading(options)
     named = [declared.path_in(options.get(name)) for name, declared in SETTINGS.items()]
-    protect([*inputs, *reading.cats, *named], outputs)
+    declare([*inputs, *reading.cats, *named], outputs)
     holdout = options.pop("holdout")
     sys.stdout = sys.stderr  # our data bypasses it, and a print() in a user's formula must not get among the data
     return load(inputs, reading, options, holdout)

@@ -47,6 +47,7 @@ class Reading:
     known_categories: Collection[str] | None = None
     known_layout: Layout = ()
     predicting: bool = False  # labels and splits do not matter
+    streaming: bool = False  # no document is kept, so the input may be endless
 
     @property
     def for_training(self) -> bool:
@@ -71,7 +72,7 @@ def clean_labels(*names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(unicodedata.normalize("NFC", name.strip()) for name in names if name.strip()))
 
 
-_NOT_OPTIONS = ("known_categories", "known_layout", "predicting")
+_NOT_OPTIONS = ("known_categories", "known_layout", "predicting", "streaming")
 
 
 def take_reading_options(options: dict[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from stwtools.collection import Collection, Split
 from stwtools.errors import notes
-from stwtools.formats.categories import category_lines, read_category_list
+from stwtools.formats.categories import category_lines
 from stwtools.formats.documents import TEST, TRAIN
 from stwtools.formats.files import Content, write_folder
-from stwtools.formats.names import escape, file_names
+from stwtools.formats.names import escape, file_names, unescape
 from stwtools.formats.pairs import pair_lines
 from stwtools.learners.virtual import VirtualExamples
 from stwtools.sparse import Sparse
@@ -31,7 +31,8 @@ def _svmlight_lines(vectors: Sparse, labels: Iterable[str]) -> Iterator[bytes]:
 
 def _earlier_export(folder: Path) -> Iterator[Path]:
     if (folder / "categories.txt").exists() and (folder / "terms.txt").exists():
-        for name in [".", *file_names(read_category_list(folder / "categories.txt"))]:
+        categories = (folder / "categories.txt").read_text("utf-8", errors="replace").split()
+        for name in [".", *file_names([*map(unescape, categories)])]:
             yield from (folder / name / f"{part}.svm" for part in (TRAIN, TEST) if (folder / name).is_dir())
 
 

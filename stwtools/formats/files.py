@@ -1,29 +1,41 @@
-"""Opening files: gzip by name, `-` for the standard streams, and outputs that appear whole or not at all."""
+"""Reading files: every input is opened here, unpacked if it is compressed, and held to the limits."""
 
 import codecs
-import gzip
 import io
 import os
+import re
 import stat
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from typing import IO, cast
+from collections import deque
+from collections.abc import Iterator
+from importlib import import_module
+from typing import IO, Any
 
 from stwtools.errors import DataError, SettingError
+from stwtools.formats import limits
+from stwtools.formats.guard import STANDARD_STREAM as STANDARD_STREAM
+from stwtools.formats.guard import PathLike as PathLike
+from stwtools.formats.guard import note_input
+from stwtools.formats.limits import Pieces
+from stwtools.formats.writing import Content as Content
+from stwtools.formats.writing import write_file as write_file
+from stwtools.formats.writing import write_files as write_files
+from stwtools.formats.writing import write_folder as write_folder
 
-PathLike = str | os.PathLike[str]
-STANDARD_STREAM = "-"
-LONGEST_TEXT = 50_000_000  # characters in one line, field or document
+PIECE_SIZE = 1 << 18
+# How each kind of compressed file starts, by the module that reads it.
+_COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)", "lzma": rb"\xfd7zXZ\x00"}
+_COMPRESSED = re.compile(b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _COMPRESSIONS.items()))
+_MAGIC_LENGTH = 10
 
 
 def display_name(path: PathLike) -> str:
+    """An input's name in messages."""
     return "standard input" if path == STANDARD_STREAM else os.fspath(path)
 
 
 def codec(encoding: str | None) -> str:
-    """UTF-8 input may start with a byte order mark."""
+    """The codec for an --encoding option. UTF-8 input may start with a byte order mark."""
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, UnicodeError):
@@ -31,19 +43,30 @@ def codec(encoding: str | None) -> str:
     return "utf-8-sig" if not encoding or codecs.lookup(encoding).name == "utf-8" else encoding
 
 
-@contextmanager
-def decoding(name: str) -> Iterator[None]:
-    """Names the file in whatever goes wrong while its bytes become text."""
+def _undecodable(error: UnicodeError, name: str, encoding: str | None, lines_before: int = 0) -> DataError:
+    readable = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+    line = lines_before + readable.count(b"\n") + 1
+    others = [
+        other for other in ("cp1252", "latin-1", "utf-16") if codecs.lookup(other) != codecs.lookup(codec(encoding))
+    ]
+    return DataError(
+        f"{name}, line {line}: this is not {encoding or 'UTF-8'} text; name its encoding with --encoding (such as "
+        f"{' or '.join(others)}), or save it as UTF-8 text"
+    )
+
+
+def decoded(data: bytes, name: str, encoding: str | None) -> str:
+    """Bytes as text, or an error that names the file and the line."""
     try:
-        yield
+        return data.decode(codec(encoding))
     except UnicodeError as error:
-        expected = getattr(error, "encoding", "readable").upper().removesuffix("-SIG")
-        raise DataError(
-            f"{name}: this is not {expected} text; name its encoding with --encoding (such as cp1252 or utf-16), "
-            "or save it as UTF-8 text"
-        ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise DataError(f"{name}: the compressed file is damaged or cut off ({error}); make it again") from None
+        raise _undecodable(error, name, encoding) from None
+
+
+def refuse_binary(text: str, name: str) -> None:
+    """NUL bytes are valid UTF-8, but no text has them."""
+    if "\0" in text:
+        raise DataError(f"{name}: this is not plain text (it has NUL bytes); for UTF-16, give --encoding")
 
 
 def is_container(start: bytes) -> bool:
@@ -51,135 +74,135 @@ def is_container(start: bytes) -> bool:
     return start[:32].removeprefix(codecs.BOM_UTF8).startswith((b"stwtools-vectors", b"stwtools-model"))
 
 
-def open_bytes(path: PathLike) -> IO[bytes]:
-    if path == STANDARD_STREAM:
-        return open(0, "rb", closefd=False)
-    return cast(IO[bytes], gzip.open(path)) if os.fspath(path).lower().endswith(".gz") else open(path, "rb")
+class _PieceReader(io.RawIOBase):
+    """Pieces as the file object that a decompressor reads from."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        self.pieces, self.rest, self.size_read = pieces, memoryview(b""), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.rest = self.rest or memoryview(next(self.pieces, b""))
+        size = min(len(buffer), len(self.rest))
+        buffer[:size], self.rest = self.rest[:size], self.rest[size:]
+        self.size_read += size
+        return size
 
 
-def lines_of(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
-    """The lines with their own endings. Closes the stream."""
-    with decoding(name), io.TextIOWrapper(stream, codec(encoding), newline="") as text:
-        while line := text.readline(LONGEST_TEXT + 1):
-            if len(line) > LONGEST_TEXT:
-                raise DataError(f"{name}: a line is longer than the limit of {LONGEST_TEXT:,} characters; split it")
-            if "\0" in line:
-                raise DataError(f"{name}: this is not plain text (it has NUL bytes); for UTF-16, give --encoding")
-            yield line
+def _pieces_of(stream: IO[bytes]) -> Pieces:
+    with stream:
+        while piece := stream.read(PIECE_SIZE):
+            yield piece
 
 
-def text_of(stream: IO[bytes], name: str, encoding: str | None = None) -> str:
-    """The whole text, with every kind of line end as a line feed. Closes the stream."""
-    with decoding(name), io.TextIOWrapper(stream, codec(encoding)) as text:
-        return text.read()
+def _unpacked(packed: Pieces, compression: str, name: str) -> Pieces:
+    module, source = import_module(compression), _PieceReader(packed)
+    damage = (EOFError, OSError, zlib.error, getattr(module, "LZMAError", OSError))
+    try:
+        yield from limits.within_expansion(_pieces_of(module.open(source)), lambda: source.size_read, name)
+    except damage as error:
+        raise DataError(f"{name}: the compressed file is damaged or cut off ({error}); make it again") from None
+
+
+def _emptying(held: deque[bytes], rest: Pieces) -> Pieces:
+    while held:
+        yield held.popleft()
+    yield from rest
+
+
+class InputFile:
+    """An open input, which can be read once: as bytes, as text or as lines."""
+
+    def __init__(self, name: str, stream: IO[bytes], is_pipe: bool = False) -> None:
+        self.name, self._is_pipe = name, is_pipe
+        self._pieces = _pieces_of(stream)
+        compressed = _COMPRESSED.match(self.start(_MAGIC_LENGTH))
+        self._is_compressed = bool(compressed)
+        if compressed:
+            self._pieces = _unpacked(self._pieces, str(compressed.lastgroup), name)
+
+    @staticmethod
+    def open(path: PathLike) -> "InputFile":
+        """A file, or standard input for `-`."""
+        file = 0 if path == STANDARD_STREAM else path
+        note_input(file)
+        stream = io.FileIO(file, closefd=file != 0)
+        return InputFile(display_name(path), stream, is_pipe=not stat.S_ISREG(os.fstat(stream.fileno()).st_mode))
+
+    @staticmethod
+    def of_bytes(name: str, data: bytes) -> "InputFile":
+        """A file that is in memory already, such as a member of an archive."""
+        return InputFile(name, io.BytesIO(data))
+
+    def start(self, size: int = 64) -> bytes:
+        """The first bytes, which are left to be read."""
+        head = b""
+        while len(head) < size and (piece := next(self._pieces, b"")):
+            head += piece
+        self._pieces = _emptying(deque([head] if head else []), self._pieces)
+        return head[:size]
+
+    def _to_be_held(self, pieces: Pieces) -> Pieces:
+        if not self._is_pipe:
+            return pieces
+        return limits.within_size(pieces, limits.LARGEST_HELD, limits.too_large(self.name, "give it as a file"))
+
+    def _joined(self, pieces: Pieces) -> bytes:
+        whole = io.BytesIO()  # grows in place, where joining a list would need twice the memory
+        whole.writelines(self._to_be_held(pieces))
+        return whole.getvalue()
+
+    def binary(self) -> bytes:
+        """All of a file that is not made of lines, or whose lines we wrote ourselves."""
+        return self._joined(self._pieces)
+
+    def archive(self) -> bytes:
+        """All of an archive."""
+        error = limits.too_large(self.name, "unpack it and give the folder")
+        return self._joined(limits.within_size(self._pieces, limits.LARGEST_HELD, error))
+
+    def document(self) -> bytes:
+        """All of a file that is one document."""
+        return self._joined(
+            limits.within_size(self._pieces, limits.LONGEST_TEXT, limits.too_long(self.name, "the text"))
+        )
+
+    def undecoded_text(self) -> bytes:
+        """All of a file of lines."""
+        return self._joined(limits.within_line_limits(self._pieces, self.name))
+
+    def text(self, encoding: str | None = None) -> str:
+        """The whole text, with every kind of line end as a line feed."""
+        text = decoded(self.undecoded_text(), self.name, encoding)
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def lines(self, encoding: str | None = None, streaming: bool = False) -> Iterator[str]:
+        """The lines with their own endings. A `streaming` reader keeps none of them, so its input may be endless."""
+        pieces = limits.within_line_limits(self._pieces, self.name)
+        if not streaming and (self._is_pipe or self._is_compressed):
+            # The size shows only at the end, and parsing an input that is too large would take minutes.
+            pieces = _emptying(deque(self._to_be_held(pieces)), iter(()))
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec(encoding))(), translate=False)
+        unfinished: list[str] = []
+        count, at_end = 0, False
+        while not at_end:
+            piece = next(pieces, b"")
+            at_end = not piece
+            try:
+                text = decoder.decode(piece, at_end)
+            except UnicodeError as error:
+                raise _undecodable(error, self.name, encoding, count) from None
+            refuse_binary(text, self.name)
+            unfinished.append(text)
+            if at_end or "\n" in text or "\r" in text:
+                lines = io.StringIO("".join(unfinished), newline="").readlines()
+                unfinished = [] if at_end or lines[-1].endswith(("\n", "\r")) else [lines.pop()]
+                count += len(lines)
+                yield from lines
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
-    return text_of(open_bytes(path), display_name(path), encoding)
-
-
-def _scratch_beside(target: Path) -> Path:
-    return target.with_name(f".stwtools-{os.urandom(6).hex()}.part")
-
-
-@contextmanager
-def _blaming(path: PathLike, scratch: Path | None = None) -> Iterator[None]:
-    """A failed write names the file that the user asked for."""
-    try:
-        yield
-    except OSError as error:
-        if error.filename is None or (scratch and str(error.filename).startswith(str(scratch))):
-            error.filename = os.fspath(path)
-        raise
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream whose bytes replace the file only if the block succeeds."""
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a named pipe must stay what it is
-        with _blaming(path), open(path, "wb") as stream:
-            yield stream
-        return
-    target = Path(os.path.realpath(path))
-    scratch = _scratch_beside(target)
-    try:
-        with _blaming(path, scratch):
-            with open(scratch, "xb") as stream:
-                if target.exists():
-                    scratch.chmod(stat.S_IMODE(target.stat().st_mode))
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-@contextmanager
-def _standard_output() -> Iterator[IO[bytes]]:
-    """Buffered, whatever PYTHONUNBUFFERED says. A reader that has seen enough is no failure."""
-    with suppress(BrokenPipeError), _blaming("standard output"), open(1, "wb", 1 << 16, closefd=False) as stream:
-        yield stream
-
-
-Content = Iterable[str | bytes]
-
-
-def _pour(content: Content, stream: IO[bytes]) -> None:
-    for piece in content:
-        stream.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
-
-
-def write_files(outputs: Sequence[tuple[PathLike, Content]]) -> None:
-    """Writes everything before it replaces any file. Standard output comes last, as it cannot be taken back."""
-    with ExitStack() as stack:
-        for path, content in sorted(outputs, key=lambda output: output[0] == STANDARD_STREAM):
-            stream = stack.enter_context(_standard_output() if path == STANDARD_STREAM else replacing(path))
-            if os.fspath(path).lower().endswith(".gz"):
-                with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                    _pour(content, cast(IO[bytes], packed))
-            else:
-                _pour(content, stream)
-            stream.flush()
-
-
-def write_file(path: PathLike, content: Content) -> None:
-    write_files([(path, content)])
-
-
-def write_folder(
-    path: PathLike, files: Iterable[tuple[str, Content]], stale: Callable[[Path], Iterable[Path]] = lambda _: ()
-) -> None:
-    """Writes the files aside, then moves them in. `stale` lists what an earlier run left, which goes first."""
-    import shutil
-
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_dir():
-        raise DataError(f"{path}: this is a file, where a folder is needed; choose another name")
-    existed = target.exists()
-    scratch = _scratch_beside(target / "any" if existed else target)
-    try:
-        with _blaming(path, scratch):
-            scratch.mkdir(parents=True)
-            names = []
-            for name, content in files:
-                if "/" in name:
-                    (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                with open(scratch / name, "xb") as stream:
-                    _pour(content, stream)
-                names.append(name)
-            if not existed:
-                scratch.rename(target)
-                return
-            emptied = set()
-            for old in list(stale(target)):
-                old.unlink(missing_ok=True)
-                emptied.add(old.parent)
-            for name in names:
-                (target / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / name).replace(target / name)
-            for folder in emptied - {target}:
-                if folder.is_dir() and not any(folder.iterdir()):
-                    folder.rmdir()
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    """A file's whole text, with every kind of line end as a line feed."""
+    return InputFile.open(path).text(encoding)

@@ -10,7 +10,6 @@ from stwtools.errors import DataError, listed, notes
 from stwtools.formats import sgml
 from stwtools.formats.categories import read_categories
 from stwtools.formats.documents import TEST, TRAIN, Document, Reading, clean_labels
-from stwtools.formats.files import LONGEST_TEXT
 from stwtools.formats.splits import divide, refuse_split
 from stwtools.formats.trees import Tree, below, natural_order, open_tree
 
@@ -32,11 +31,9 @@ def _parts(tree: Tree) -> dict[str, str]:
 
 
 def _text(tree: Tree, name: str, source: str, reading: Reading) -> str:
-    text = sgml.decoded(tree[name](), f"{source}/{name}", reading.encoding)
+    text = sgml.decoded_story(tree[name]().document(), f"{source}/{name}", reading.encoding)
     if "\0" in text:
         raise DataError(f"{source}/{name}: this is not plain text (it has NUL bytes); move it away, or give --encoding")
-    if len(text) > LONGEST_TEXT:
-        raise DataError(f"{source}/{name}: longer than the limit of {LONGEST_TEXT:,} characters; split it")
     return text
 
 
@@ -98,7 +95,7 @@ def _documents(tree: Tree, source: str, reading: Reading, part: str = "") -> Ite
         reading.predicting and set(clean_labels(*folders)).isdisjoint(reading.known_categories or ())
     ):
         yield from _by_category(tree, source, reading, part)
-    elif pages and b"<REUTERS" in tree[pages[0]]():
+    elif pages and b"<REUTERS" in tree[pages[0]]().document():
         stories = sgml.pages_of_tree(tree, source, reading.encoding)
         yield from (Document(story.id, story.text, story.labels, part) for story in stories)
     elif reading.for_training:

@@ -28,14 +28,16 @@ def _records(lines: Iterator[str], source: str) -> Iterator[tuple[int, dict[str,
         yield number, record
 
 
-def _cell(value: Any) -> str:
+def _single_value(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, list):
-        return repr([_cell(item) for item in value])
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None or value != value else json.dumps(value, ensure_ascii=False)
+
+
+def _cell(value: Any) -> str:
+    return repr([_single_value(item) for item in value]) if isinstance(value, list) else _single_value(value)
 
 
 def read_jsonl(lines: Iterator[str], source: str, reading: Reading) -> Source:
@@ -48,8 +50,12 @@ def read_jsonl(lines: Iterator[str], source: str, reading: Reading) -> Source:
         for number, record in chain(head, records):
             if not any(keys[place] in record for place in columns.texts):
                 raise DataError(f"{source}, line {number}: the object has no {keys[columns.texts[0]]!r}; add it")
-            if columns.label is not None and isinstance(record.get(keys[columns.label]), dict):
-                raise DataError(f"{source}, line {number}: the label is an object; give a string, a number or a list")
-            yield number, [_cell(record.get(key)) for key in keys]
+            label = None if columns.label is None else record.get(keys[columns.label])
+            if any(isinstance(item, dict | list) for item in (label if isinstance(label, list) else [label])):
+                raise DataError(f"{source}, line {number}: the label is nested; give a string, a number or a list")
+            try:
+                yield number, [_cell(record.get(key)) for key in keys]
+            except RecursionError:
+                raise DataError(f"{source}, line {number}: the object is too deeply nested") from None
 
     return Source(source, documents_of(rows(), columns, reading, source), header=keys, layout=columns.unusual)

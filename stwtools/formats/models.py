@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stwtools.formats.files import PathLike, decoding, display_name, open_bytes
+from stwtools.formats.files import InputFile, PathLike, is_container
 from stwtools.formats.sections import Sections, container, value_sections
 from stwtools.formats.vectors import FACTOR_CLASSES
 from stwtools.learners.boosting import Booster
@@ -40,9 +40,8 @@ def model_file(model: Model) -> Iterator[bytes]:
 
 
 def read_model(path: PathLike) -> Model:
-    source = display_name(path)
-    with decoding(source), open_bytes(path) as stream:
-        sections = Sections(stream.read(), source, "model", VERSION)
+    file = InputFile.open(path)
+    sections = Sections(file.binary() if is_container(file.start()) else file.start(), file.name, "model", VERSION)
     with sections.understanding():
         model = sections.value("model", CLASSES)
         if not isinstance(model, Model) or len(model.rule.cuts) != len(model.categories):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stwtools.errors import DataError, listed
-from stwtools.formats.files import display_name, lines_of, open_bytes
+from stwtools.formats.files import InputFile, display_name
 from stwtools.formats.names import category_name, cell_of, escape_cell, unescape
 from stwtools.formats.results import Results
 from stwtools.formats.tables import cells_of, table_rows
@@ -46,7 +46,7 @@ class ScoreTable:
 
 def read_scores(path: str, encoding: str | None = None) -> ScoreTable:
     source = display_name(path)
-    lines = list(lines_of(open_bytes(path), source, encoding))
+    lines = list(InputFile.open(path).lines(encoding))
     heads = ((n, mark, cells_of(line.lower(), mark)) for n, line in enumerate(lines) for mark in "\t,;")
     skipped, delimiter, names = next((head for head in heads if "id" in head[2]), (None, "", []))
     if skipped is None:

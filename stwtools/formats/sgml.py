@@ -9,8 +9,8 @@ from lxml import etree
 
 from stwtools.errors import DataError, listed
 from stwtools.formats.documents import clean_labels
-from stwtools.formats.files import PathLike, codec, decoding, display_name
-from stwtools.formats.trees import Tree, is_tree, open_tree, read_bytes
+from stwtools.formats.files import InputFile, PathLike, decoded, display_name
+from stwtools.formats.trees import Tree, is_tree, open_tree
 from stwtools.parallel import parallel_map
 
 SGML_ENDINGS, HTML_ENDINGS = (".sgm", ".sgml"), (".htm", ".html")
@@ -51,11 +51,11 @@ class Story(NamedTuple):
         return f"<REUTERS{attributes}>\n<TOPICS>{topics}</TOPICS>\n<TEXT>\n{title}\n{body}</TEXT>\n</REUTERS>\n"
 
 
-def decoded(data: bytes, name: str, encoding: str | None) -> str:
+def decoded_story(data: bytes, name: str, encoding: str | None) -> str:
+    """As `decoded`, without the stray byte that every copy of the collection has."""
     if encoding is None and b"\xfc" in data:
         data = _STRAY_BYTE.sub(b" ", data)
-    with decoding(name):
-        return data.decode(codec(encoding))
+    return decoded(data, name, encoding)
 
 
 def _parse(text: str, name: str) -> etree._Element:
@@ -131,9 +131,13 @@ def has_ending(tree: Tree, endings: tuple[str, ...]) -> list[str]:
     return [name for name in tree if name.lower().endswith(endings)]
 
 
+def stories_of_file(file: InputFile, encoding: str | None) -> list[Story]:
+    return stories_in(decoded_story(file.undecoded_text(), file.name, encoding), file.name)
+
+
 def stories_of_tree(tree: Tree, source: str, encoding: str | None) -> list[Story]:
     def read(name: str) -> list[Story]:
-        return stories_in(decoded(tree[name](), f"{source}/{name}", encoding), f"{source}/{name}")
+        return stories_of_file(tree[name](), encoding)
 
     names = has_ending(tree, SGML_ENDINGS)
     if not names:
@@ -145,7 +149,7 @@ def read_stories(path: PathLike, encoding: str | None) -> list[Story]:
     name = display_name(path)
     if is_tree(path):
         return stories_of_tree(open_tree(path), name.rstrip("/"), encoding)
-    return stories_in(decoded(read_bytes(path), name, encoding), name)
+    return stories_of_file(InputFile.open(path), encoding)
 
 
 def pages_of_tree(tree: Tree, source: str, encoding: str | None) -> Iterator[Story]:
@@ -155,7 +159,7 @@ def pages_of_tree(tree: Tree, source: str, encoding: str | None) -> Iterator[Sto
         raise DataError(f"{source} is not a folder of .htm files; give one that 'extract --htm' made, like train-html")
     for name in names:
         path = f"{source}/{name}"
-        root = _parse(decoded(tree[name](), path, encoding), path)
+        root = _parse(decoded_story(tree[name]().document(), path, encoding), path)
         loose, *found = _parts_by_story(root)
         if len(found) > 1 or not len(root):
             raise DataError(f"{path} holds {len(found)} stories, where one is expected")

@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO
 
 from stwtools.errors import DataError, notes
 from stwtools.formats import lines as line_formats
 from stwtools.formats import tables
 from stwtools.formats.documents import Reading, Source, clean_labels
-from stwtools.formats.files import decoding, display_name, is_container, lines_of, open_bytes
+from stwtools.formats.files import InputFile, display_name, is_container
 from stwtools.formats.jsonl import read_jsonl
+from stwtools.formats.limits import MOST_BLANK_LINES
 from stwtools.formats.names import NUMBER
 from stwtools.formats.splits import divide, refuse_split
 from stwtools.formats.svmlight import svmlight_documents
@@ -29,7 +29,7 @@ def _head(lines: Iterator[str]) -> list[str]:
     for line in lines:
         head.append(line)
         filled, size = filled + (not line.isspace()), size + len(line)
-        if filled >= HEAD_LINES or (filled and size > HEAD_CHARACTERS):
+        if filled >= HEAD_LINES or (filled and size > HEAD_CHARACTERS) or len(head) > 2 * MOST_BLANK_LINES:
             break
     return head
 
@@ -97,7 +97,7 @@ def _unknown_table(source: str, first_line: str, reading: Reading) -> DataError:
     )
 
 
-def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) -> Source:
+def open_source(path: str, reading: Reading, file: InputFile | None = None) -> Source:
     source = display_name(path)
     if is_tree(path):
         from stwtools.formats.folders import read_folder
@@ -106,16 +106,14 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
     ending = os.path.splitext(path.lower().removesuffix(".gz"))[1]
     if ending in (".xlsx", ".xls", ".ods", ".parquet"):
         raise DataError(f"{source}: {ending} files are not read; save the table as CSV")
-    stream = stream or open_bytes(path)
-    with decoding(source):
-        start = stream.peek(64)  # type: ignore[attr-defined]
+    file = file or InputFile.open(path)
+    start = file.start()
     if is_container(start):
         raise DataError(f"{source} is a vector file or a model, where documents are expected")
     if reading.format_in == "reuters" or _MARKUP.match(start[:64].decode("latin-1")):
-        with decoding(source), stream:
-            return _reuters(stream.read(), source, reading)
+        return _reuters(file.undecoded_text(), source, reading)
 
-    rest = lines_of(stream, source, reading.encoding)
+    rest = file.lines(reading.encoding, reading.streaming)
     head = _head(rest)
     lines, filled = chain(head, rest), [line for line in head if line.strip()]
     if not filled:
@@ -146,7 +144,7 @@ def open_source(path: str, reading: Reading, stream: IO[bytes] | None = None) ->
 
 
 def _reuters(data: bytes, source: str, reading: Reading) -> Source:
-    from stwtools.formats.sgml import decoded, stories_in
+    from stwtools.formats.sgml import decoded_story, stories_in
 
-    stories = stories_in(decoded(data, source, reading.encoding), source)
+    stories = stories_in(decoded_story(data, source, reading.encoding), source)
     return Source(source, divide(stories, source, reading.split, reading.keep_unlabelled))

@@ -16,7 +16,7 @@ from stwtools.formats.columns import (
     is_text_name,
 )
 from stwtools.formats.documents import Document, Reading, Source
-from stwtools.formats.files import LONGEST_TEXT
+from stwtools.formats.limits import LONGEST_TEXT, too_long
 from stwtools.formats.lines import refuse_lone_first_label
 from stwtools.formats.names import as_text, cell_of, escape_cell, unquoted
 
@@ -105,7 +105,7 @@ def _csv_rows(lines: Iterator[str], delimiter: str, skipped: int, source: str) -
         ) from None
 
 
-def _tsv_rows(lines: Iterator[str], skipped: int) -> Rows:
+def _tsv_rows(lines: Iterator[str], skipped: int, source: str) -> Rows:
     """Spreadsheets quote fields in TSV and other programs do not, so quotes count only around a whole field."""
     number, width = skipped, 0
     waiting: list[str] = []
@@ -114,9 +114,12 @@ def _tsv_rows(lines: Iterator[str], skipped: int) -> Rows:
         start, cells = number, line.rstrip("\r\n").split("\t")
         if '\t"' in line or line[0] == '"':
             while _OPEN_QUOTE.fullmatch(cells[-1]):
-                ahead, ending = [], ""
+                ahead, ending, size = [], "", 0
                 while not ending and (following := (waiting.pop() if waiting else next(lines, ""))):
                     ahead.append(following)
+                    size += len(following)
+                    if size > LONGEST_TEXT:
+                        raise too_long(f"{source}, line {start}", "a quoted field")
                     ending = _INSIDE_QUOTES.sub("", following, count=1)
                 if ending[:1] != '"' or ending[1:2] not in "\t\r\n":
                     waiting.extend(reversed(ahead))
@@ -132,7 +135,7 @@ def _tsv_rows(lines: Iterator[str], skipped: int) -> Rows:
 
 def table_rows(lines: Iterator[str], delimiter: str, skipped: int, source: str) -> Rows:
     """Each row's cells, with the number of its first line."""
-    return _tsv_rows(lines, skipped) if delimiter == "\t" else _csv_rows(lines, delimiter, skipped, source)
+    return _tsv_rows(lines, skipped, source) if delimiter == "\t" else _csv_rows(lines, delimiter, skipped, source)
 
 
 def _checked(rows: Rows, header: list[str], needed: int, source: str) -> Rows:

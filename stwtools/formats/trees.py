@@ -1,18 +1,16 @@
 """A folder or a tar archive as its visible files, by relative path."""
 
-import lzma
+import io
 import os
 import re
-import tarfile
 from collections.abc import Callable
 from functools import partial
 
 from stwtools.errors import DataError
-from stwtools.formats.files import LONGEST_TEXT, PathLike, decoding, open_bytes
+from stwtools.formats import limits
+from stwtools.formats.files import InputFile, PathLike
 
-Tree = dict[str, Callable[[], bytes]]
-LARGEST_ARCHIVE = 4 * 2**30  # bytes, unpacked; an archive is read into memory
-LARGEST_FILE = 2**30
+Tree = dict[str, Callable[[], InputFile]]
 _ARCHIVE_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 
@@ -29,15 +27,6 @@ def _visible(name: str) -> bool:
     return not (name.startswith(".") or name.endswith("~") or name.lower() in _CLUTTER)
 
 
-def read_bytes(path: PathLike) -> bytes:
-    if os.path.isfile(path) and os.path.getsize(path) > LARGEST_FILE:
-        raise DataError(
-            f"{path}: larger than the limit of 1 GiB (and {LONGEST_TEXT:,} characters a document); split it"
-        )
-    with decoding(os.fspath(path)), open_bytes(path) as stream:
-        return stream.read()
-
-
 def _raise(error: OSError) -> None:
     raise error
 
@@ -50,23 +39,33 @@ def _folder(root: str) -> Tree:
         subfolders[:] = [name for name in subfolders if _visible(name) and not here.startswith(targets[name])]
         prefix = "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
         for name in filter(_visible, files):
-            tree[prefix + name.removesuffix(".gz")] = partial(read_bytes, os.path.join(folder, name))
+            tree[prefix + name.removesuffix(".gz")] = partial(InputFile.open, os.path.join(folder, name))
     return tree
 
 
 def _archive(path: str) -> Tree:
+    import tarfile
+
+    data = InputFile.open(path).archive()  # to its very end, where a compressed file has its checksum
+    damaged = DataError(f"{path}: the archive is damaged or cut off; get it again")
     tree: Tree = {}
     size = 0
     try:
-        with decoding(path), tarfile.open(path) as archive:
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             for member in archive:
                 parts = [part for part in member.name.split("/") if part not in ("", ".")]
-                if (size := size + member.size) > LARGEST_ARCHIVE:
-                    raise DataError(f"{path}: unpacks to more than the limit of 4 GiB; unpack it and give the folder")
+                size += member.size
+                if size > limits.LARGEST_HELD:
+                    raise limits.too_large(path, "unpack it and give the folder")
                 if not member.isdir() and all(map(_visible, parts)) and (content := archive.extractfile(member)):
-                    tree["/".join(parts)] = partial(bytes, content.read())
-    except (tarfile.TarError, lzma.LZMAError, KeyError):
-        raise DataError(f"{path}: the archive is damaged or cut off; get it again") from None
+                    name = "/".join(parts)
+                    tree[name] = partial(InputFile.of_bytes, f"{path}/{name}", content.read())
+            end = archive.offset
+    except (tarfile.TarError, KeyError, ValueError, RecursionError):
+        raise damaged from None
+    # tarfile takes a damaged or missing header for the end. A true end is a block of zeros, and nothing but zeros.
+    if len(data) - end < tarfile.BLOCKSIZE or data.count(0, end) < len(data) - end:
+        raise damaged
     tops = {name.partition("/")[0] for name in tree}
     return below(tree, tops.pop()) if len(tops) == 1 and all("/" in name for name in tree) else tree
 

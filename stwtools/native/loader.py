@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 from platformdirs import user_cache_path
 
 from stwtools.errors import notes
-from stwtools.formats.files import replacing
+from stwtools.formats.files import write_file
 
 DIGEST_SIZE = hashlib.sha256().digest_size
 _loading = threading.Lock()
@@ -75,8 +75,7 @@ def _compile_once(path: Path, machine: Any) -> bytes:
 
         code = compile_kernels(machine)
         try:
-            with replacing(path) as cache:
-                cache.write(hashlib.sha256(code).digest() + code)
+            write_file(path, [hashlib.sha256(code).digest(), code])
         except OSError as error:
             notes.warning(
                 f"cannot keep the kernels in {path.parent} ({error.strerror}); set STWTOOLS_CACHE to a folder"
