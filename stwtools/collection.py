@@ -85,6 +85,7 @@ class Split:
     recipe: Recipe
     train: Collection
     test: Collection
+    first_copies: list[int] | None = None  # for each training document, the first with its text; for --holdout
 
 
 def random_stream(seed: int, *purpose: int | str) -> "np.random.Generator":

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from stwtools.copies import first_copies
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.categories import read_categories
 from stwtools.formats.documents import TEST, TRAIN, Document, Layout, Reading, Source
 from stwtools.formats.sources import open_source
+from stwtools.holdout import held_out_rows
 from stwtools.spellings import with_settled_spellings
 
 
@@ -60,17 +62,33 @@ def _readings(reading: Reading) -> tuple[Reading, Reading]:
     return reading, reading
 
 
-def held_out_count(documents: int, share: float) -> int:
-    count = round(documents * share)
-    if not 0 < count < documents:
-        raise DataError(f"--holdout {share} of {documents} documents leaves a part empty; choose another share")
-    return count
+def _to_be_scored(test: list[Document], source: str) -> list[Document]:
+    """In a result file an unlabelled document looks like one in no category, and would count as an error."""
+    labelled = [document for document in test if document.labels is not None]
+    if labelled and len(labelled) < len(test):
+        notes.warning(
+            f"{source}: left {len(test) - len(labelled)} unlabelled documents out of the test part; "
+            "'stwtools predict' classifies every document"
+        )
+    elif len(labelled) < len(test):
+        notes.warning(f"{source}: {len(test)} test documents are unlabelled, so the results cannot be scored")
+    return labelled or test
+
+
+def _note_overlap(corpus: Corpus) -> None:
+    if not corpus.test:
+        return
+    first_rows = first_copies([document.text for document in corpus.train + corpus.test], corpus.numeric)
+    if seen := sum(row < len(corpus.train) for row in first_rows[len(corpus.train) :]):
+        notes.warning(f"{seen} of {len(corpus.test)} test texts are training texts too, which flatters the scores")
 
 
 def read_corpus(
     inputs: Sequence[str], reading: Reading, holdout: float | None = None, first: Source | None = None
 ) -> Corpus:
     """`first` is the first input, if it is open already."""
+    if reading.holdout_rows and not holdout:
+        raise SettingError("--holdout-rows goes with --holdout SHARE")
     training, testing = _readings(reading) if len(inputs) == 2 else (reading, reading)
     source = test_source = first or open_source(inputs[0], training)
     documents = _documents(source)
@@ -86,20 +104,21 @@ def read_corpus(
     labelled = [document for document in train if document.labels is not None]
     if len(labelled) < len(train):
         notes.warning(f"{source.name}: left {len(train) - len(labelled)} unlabelled documents out of training")
-    if unlabelled := sum(document.labels is None for document in test):
-        notes.warning(
-            f"{test_source.name}: {unlabelled} test documents are unlabelled; 'prf' counts their outputs as wrong"
-        )
-    if holdout:
-        refuse_second_test_part(len(test))
-        count = held_out_count(len(labelled), holdout)
-        labelled, test = labelled[:-count], labelled[-count:]
+    test = _to_be_scored(test, test_source.name)
     if not any(document.labels for document in labelled):
         raise DataError(f"{source.name} has no labelled training document; 'stwtools predict' takes unlabelled text")
     train, test = with_settled_spellings((labelled, test), reading.label_spelling, (source.name, test_source.name))
     train, test = _with_distinct_ids(train, source.name), _with_distinct_ids(test, test_source.name)
+    if holdout:
+        refuse_second_test_part(len(test))
+        copies = first_copies([document.text for document in train], source.numeric)
+        held_out = held_out_rows(holdout, reading.holdout_rows, [document.labels or () for document in train], copies)
+        test = [document for document, tested in zip(train, held_out, strict=True) if tested]
+        train = [document for document, tested in zip(train, held_out, strict=True) if not tested]
     given = tuple((name, own) for name in ("label_sep", "label_spelling") if (own := getattr(reading, name)))
-    return Corpus(train, test, source.numeric, source.name, test_source.name, source.layout + given)
+    corpus = Corpus(train, test, source.numeric, source.name, test_source.name, source.layout + given)
+    _note_overlap(corpus)
+    return corpus
 
 
 def refuse_second_test_part(test_documents: int) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from stwtools import defaults
 from stwtools.collection import Collection, Split, random_stream
-from stwtools.corpus import Corpus, held_out_count, read_corpus, refuse_second_test_part
+from stwtools.copies import first_copies
+from stwtools.corpus import Corpus, read_corpus, refuse_second_test_part
 from stwtools.errors import DataError, SettingError, listed, notes
 from stwtools.formats.documents import Document, Reading
 from stwtools.formats.files import InputFile, is_container
@@ -15,6 +16,7 @@ from stwtools.formats.sources import open_source
 from stwtools.formats.svmlight import feature_values
 from stwtools.formats.trees import is_tree
 from stwtools.formats.vectors import read_vectors
+from stwtools.holdout import held_out_rows
 from stwtools.recipe import Recipe
 from stwtools.settings import option_name
 from stwtools.sparse import Sparse
@@ -81,29 +83,31 @@ def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
         return Collection(ids, answers, counted, terms, categories, single_label, corpus.numeric)
 
     test_counts = counts_of(corpus.test, corpus.test_name, recipe, terms, corpus.numeric)
-    return Split(recipe, collection(train, counts), collection(corpus.test, test_counts))
+    copies = None if corpus.test else first_copies([document.text for document in train], corpus.numeric)
+    return Split(recipe, collection(train, counts), collection(corpus.test, test_counts), copies)
 
 
-def _held_out(split: Split, share: float) -> Split:
+def _held_out(split: Split, share: float, rows: str | None) -> Split:
     refuse_second_test_part(len(split.test))
     if split.recipe.sample:
         raise SettingError("the vector file holds a --sample only; give --holdout to the stage that drew it")
-    rows = np.arange(len(split.train))
-    count = held_out_count(len(rows), share)
-    train, test = split.train.subset(rows[:-count]), split.train.subset(rows[-count:])
+    copies = split.first_copies or split.train.twins.tolist()
+    held_out = np.array(held_out_rows(share, rows, split.train.answers, copies))
+    train, test = split.train.subset(np.flatnonzero(~held_out)), split.train.subset(np.flatnonzero(held_out))
     categories = sorted(set().union(*train.answers))
     single_label = _is_single_label(train.answers, split.recipe, "the vector file")
-    return Split(split.recipe, *(replace(p, categories=categories, single_label=single_label) for p in (train, test)))
+    train, test = (replace(part, categories=categories, single_label=single_label) for part in (train, test))
+    return Split(split.recipe, train, test)
 
 
-def _continued(data: bytes, source: str, options: Options, holdout: float | None) -> Split:
+def _continued(data: bytes, source: str, options: Options, holdout: float | None, rows: str | None) -> Split:
     stored, applied = read_vectors(data, source)
     split = replace(stored, recipe=stored.recipe.continued(options, applied, source))
     if stored.recipe.auto:  # the weighting is still to be chosen
         split = replace(split, train=split.train.afresh())
     elif split.recipe.auto:
         notes.info("the terms and weights are fixed already; to have them chosen too, give --auto to 'weight'")
-    return _held_out(split, holdout) if holdout else split
+    return _held_out(split, holdout, rows) if holdout else split
 
 
 def _load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None) -> Split:
@@ -111,9 +115,9 @@ def _load(inputs: Sequence[str], reading: Reading, options: Options, holdout: fl
     if not is_tree(inputs[0]):
         file = InputFile.open(inputs[0])
         if is_container(file.start()):
-            if len(inputs) > 1 or reading != Reading():
+            if len(inputs) > 1 or reading != Reading(holdout_rows=reading.holdout_rows):
                 raise SettingError(f"{file.name} is a vector file, which takes no second input and no input options")
-            return _continued(file.binary(), file.name, options, holdout)
+            return _continued(file.binary(), file.name, options, holdout, reading.holdout_rows)
         first = open_source(inputs[0], reading, file)
     corpus = read_corpus(inputs, reading, holdout, first)
     return count_corpus(corpus, recipe_for(corpus, options))

@@ -13,7 +13,13 @@ TRAIN, TEST = "train", "test"
 SPLITS = ["modapte90", "modapte", "modapte115", "modapte10", "r52", "r8", "modlewis", "modhayes"]
 DEFAULT_SPLIT = SPLITS[0]
 FILE_FORMATS = ["csv", "tsv", "label-tab", "label-space", "fasttext", "jsonl", "svmlight", "reuters", "text"]
-CHOICES = {"format_in": FILE_FORMATS, "split": SPLITS, "sep": ["tab", "space"], "label_spelling": ["merge", "exact"]}
+CHOICES = {
+    "format_in": FILE_FORMATS,
+    "split": SPLITS,
+    "sep": ["tab", "space", "comma"],
+    "label_spelling": ["merge", "exact"],
+    "holdout_rows": ["random", "last"],
+}
 
 # Input options and their values, as far as a training input needed them, so that later ones are read alike.
 Layout = tuple[tuple[str, str], ...]
@@ -43,6 +49,7 @@ class Reading:
     sep: str | None = None
     split: str | None = None
     keep_unlabelled: bool = False
+    holdout_rows: str | None = None
     # Not options. A further input is read in the light of the training part.
     known_categories: Collection[str] | None = None
     known_layout: Layout = ()

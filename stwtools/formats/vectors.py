@@ -61,6 +61,9 @@ def vector_file(split: Split, factors: Factors, virtual: VirtualExamples | None 
     if isinstance(factors, LocalFactors) and ":" in recipe.scheme + recipe.select:
         # A later stage will not run a user's function, so it cannot get these from the term table.
         sections.append(value_sections("factors", factors, FACTOR_CLASSES))
+    if split.first_copies is not None:
+        copies = [f"{row}\t{first}\n".encode() for row, first in enumerate(split.first_copies) if first != row]
+        sections.append(section("copies", len(copies), copies, "document", "original"))
     if virtual is not None:
         lines = sum(len(edits.sources) for edits in virtual)
         sections.append(section("virtual", lines, _virtual_lines(train, virtual), "source", "category", "edits"))
@@ -111,4 +114,8 @@ def read_vectors(data: bytes, source: str) -> tuple[Split, Stage]:
             train = replace(train, stored_factors=GlobalFactors(factors))
         if "virtual" in sections:
             train = replace(train, stored_virtual=_read_virtual(sections.rows("virtual"), train))
-        return Split(recipe, train, part(TEST)), Stage.VIRTUAL if "virtual" in sections else Stage.WEIGHTING
+        copies = None
+        if "copies" in sections:
+            originals = {int(copy): int(original) for copy, original in map(str.split, sections.rows("copies"))}
+            copies = [originals.get(row, row) for row in range(len(train))]
+        return Split(recipe, train, part(TEST), copies), Stage.VIRTUAL if "virtual" in sections else Stage.WEIGHTING
