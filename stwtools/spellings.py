@@ -1,16 +1,11 @@
 """Labels that may be one category typed in two ways: `Card` and `card`, `fees.` and `fees`, `1.0` and `1`."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from stwtools.errors import DataError, notes
 from stwtools.formats.documents import Document
-
-
-def _key(label: str) -> str:
-    return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", label).casefold())
+from stwtools.formats.names import spelling_key
 
 
 def respelled(labels: tuple[str, ...], usual: Callable[[str], str]) -> tuple[str, ...]:
@@ -19,8 +14,8 @@ def respelled(labels: tuple[str, ...], usual: Callable[[str], str]) -> tuple[str
 
 def spelling_of(categories: list[str]) -> Callable[[str], str]:
     """A label as these categories spell it."""
-    exact, by_key = set(categories), {_key(name): name for name in reversed(categories)}
-    return lambda label: label if label in exact else by_key.get(_key(label), label)
+    exact, by_key = set(categories), {spelling_key(name): name for name in reversed(categories)}
+    return lambda label: label if label in exact else by_key.get(spelling_key(label), label)
 
 
 def with_settled_spellings(
@@ -30,7 +25,7 @@ def with_settled_spellings(
     trained, tested = (Counter(label for document in part for label in document.labels or ()) for part in parts)
     alike = defaultdict(list)
     for label in sorted(trained | tested, key=lambda label: (-trained[label], label)):
-        alike[_key(label)].append(label)
+        alike[spelling_key(label)].append(label)
     usual = {label: first for first, *others in alike.values() for label in others if trained[first]}
     if not usual or choice == "exact":
         return parts

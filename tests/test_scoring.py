@@ -109,7 +109,7 @@ def test_bad_result_files(text, cause):
 @given(st.dictionaries(names, st.lists(names, unique=True, max_size=3).map(tuple), min_size=1, max_size=4))
 def test_any_name_survives_result_and_category_files(rows):
     ids, lists = list(rows), list(rows.values())
-    found = read("".join(result_lines(Results(ids, lists[::-1], lists))))
+    found = read("".join(result_lines(Results(ids, lists[::-1], lists))), label_spelling="exact")
     assert (found.ids, found.outputs, found.answers) == (ids, lists[::-1], lists)
     assert read_categories(write("cats", "".join(category_lines(rows.items())))) == rows
 
@@ -145,3 +145,35 @@ def test_a_category_list_as_users_save_it(listing):
 def test_listed_categories_that_occur_nowhere_are_named():
     assert "Total" in run("prf", "--categories", write("list", "a\t1\nTotal\t1\n"), stdin="1 : a : a\n").stderr
     assert "none of its categories" in refusal("prf", "--categories", write("list", "A\n"), stdin="1 : a : a\n")
+
+
+@pytest.mark.parametrize(
+    ("output", "cause", "option"),
+    [
+        (
+            "Earn ACQ",
+            "line 2: the output 'ACQ' is no answer, and may be another spelling of 'acq'",
+            "--label-spelling merge",
+        ),
+        ("__label__earn __label__acq", "another spelling", "--label-spelling merge"),
+        ("earn,acq", "line 2: 'earn,acq' may be several categories", "--sep comma"),
+        ("earn:0.9,acq:0.8", "may be several categories", "--sep comma"),
+    ],
+)
+def test_outputs_written_unlike_the_answers_are_no_new_categories(output, cause, option):
+    text = f"1 : earn : earn\n2 : {output} : earn{',' if 'comma' in option else ' '}acq\n3 : acq : acq\n"
+    message = refusal("prf", stdin=text)
+    assert cause in message and option in message and prf(text, *option.split())["exact_match"] == 1
+
+
+def test_names_that_only_look_like_slips_can_be_kept():
+    assert prf("1 : A : a\n", "--label-spelling", "exact")["categories"] == 2
+    assert prf("1 : a,b : a\n", "--sep", "space")["categories"] == 2
+    names = [("a",), ("a,b",), ("a, b",), ("a|b",)]
+    assert read("".join(result_lines(Results("1234", names[::-1], names)))).answers == names
+
+
+def test_a_category_list_starts_no_formula():
+    dump = run("cats", "-Odump", write("in.csv", "text,label\nx,=cmd|x\ny,@b\nz,-1\n")).stdout
+    assert dump == "-1\t1\n%3Dcmd|x\t1\n%40b\t1\n"
+    assert prf("1 : =cmd|x : =cmd|x\n", "--categories", write("list", dump))["categories"] == 3

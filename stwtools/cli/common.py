@@ -67,8 +67,13 @@ def input_option(*declarations: str, **attributes: Any) -> Callable[[Command], C
 encoding_option = input_option("--encoding", metavar="NAME", help="The inputs' encoding.  [default: utf-8]")
 sep_option = input_option(
     "--sep",
-    type=click.Choice(["tab", "space"]),
+    type=click.Choice(["tab", "space", "comma"]),
     help="What separates categories in result and category files, where that is not clear.",
+)
+label_spelling_option = input_option(
+    "--label-spelling",
+    type=click.Choice(["merge", "exact"]),
+    help="Whether labels that differ only in case, width, or a final . or .0 are one category.",
 )
 output_option = click.option(
     "-o", "--output", type=PATH, default=STANDARD_STREAM, help="Write here instead of to standard output."
@@ -84,6 +89,7 @@ scoring_options = stacked(
             help="The score when nothing is expected and nothing is assigned.",
         ),
         sep_option,
+        label_spelling_option,
         encoding_option,
     ]
 )

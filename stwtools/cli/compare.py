@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from stwtools.cli.common import PATH, GroupedCommand, output_option, protect, scoring_options
+from stwtools.cli.common import PATH, GroupedCommand, output_option, scoring_options
 from stwtools.evaluation.comparison import AVERAGES, compare
 from stwtools.evaluation.layout import LAYOUTS, Table, percent
 from stwtools.evaluation.measures import Conventions, listed_categories
 from stwtools.formats.files import write_file
+from stwtools.formats.guard import declare
 from stwtools.formats.results import read_results
 
 
@@ -57,7 +58,7 @@ def _tables(found: dict[str, Any], confidence: float, detail: bool) -> Iterator[
 @scoring_options
 def command(
     paths: tuple[str, ...], form: str, as_json: bool, detail: bool, baseline: bool, resamples: int, confidence: float,
-    seed: int, output: str, categories: str | None, empty: int, sep: str | None, encoding: str | None,
+    seed: int, output: str, categories: str | None, empty: int, sep: str | None, encoding: str | None, label_spelling: str | None,
 ) -> None:  # fmt: skip
     """Set result files for the same documents side by side, with bootstrap intervals and paired significance tests.
 
@@ -68,9 +69,12 @@ def command(
     """
     if len(paths) < 2:
         raise click.UsageError("give two or more result files")
-    protect([*paths, categories], [output])
+    declare([*paths, categories], [output])
     names = [f"{path} ({place + 1})" if path in paths[:place] else path for place, path in enumerate(paths)]
-    systems = {name: read_results(path, sep, encoding) for name, path in zip(names, paths, strict=True)}
+    systems = {
+        name: read_results(path, sep, encoding, label_spelling=label_spelling)
+        for name, path in zip(names, paths, strict=True)
+    }
     listed = listed_categories(categories, encoding, [*systems.values()], empty) if categories else None
     found = compare(systems, Conventions(listed, empty=empty), resamples, confidence, seed, baseline)
     if as_json:

@@ -48,7 +48,7 @@ def _report(found: dict[str, Any]) -> str:
 @scoring_options
 def command(
     results: tuple[str, ...], detail: bool, first: int, sort: int, as_json: bool, plot: str | None, output: str,
-    categories: str | None, empty: int, sep: str | None, encoding: str | None,
+    categories: str | None, empty: int, sep: str | None, encoding: str | None, label_spelling: str | None,
 ) -> None:  # fmt: skip
     """prf.pl: document-wise, micro and macro precision, recall and F1 of a result file, in percent.
 
@@ -59,7 +59,7 @@ def command(
     """
     (path,) = inputs_or_stdin(results)
     declare([path, categories], [output, plot])
-    system = read_results(path, sep, encoding)
+    system = read_results(path, sep, encoding, label_spelling=label_spelling)
     if not any(system.answers):
         notes.warning("no document has an answer, so these figures say nothing of accuracy")
     listed = listed_categories(categories, encoding, [system], empty) if categories else None

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from stwtools.errors import DataError
 from stwtools.formats.files import PathLike, display_name, read_text
-from stwtools.formats.names import category_name, escape, unescape, unquoted
+from stwtools.formats.names import category_name, escape, escape_cell, unescape, unquoted
 from stwtools.formats.results import Names, list_separator, names_of, split_columns
 
 _COLON_FORM = re.compile(r"\s*\S+\s+:(?!\S)(?!.*\s:\s)")
@@ -71,7 +71,7 @@ def largest_first(counts: Counter[str]) -> list[str]:
 
 
 def count_lines(counts: Counter[str]) -> list[str]:
-    return [f"{escape(name)}\t{counts[name]}\n" for name in largest_first(counts)]
+    return [f"{escape_cell(name)}\t{counts[name]}\n" for name in largest_first(counts)]
 
 
 def read_category_list(path: PathLike, encoding: str | None = None) -> list[str]:

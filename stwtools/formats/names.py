@@ -10,7 +10,7 @@ NUMBER = re.compile(_NUMBER)
 _FORMULA_START = rf"^(?!{_NUMBER}$)[-+=@]"
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-_IN_LIST = re.compile(_UNSAFE)
+_IN_LIST = re.compile(rf"{_UNSAFE}|[,;|](?! )")
 _IN_CELL = re.compile(rf'{_UNSAFE}|{_FORMULA_START}|[,"\[]')
 _IN_FILE_NAME = re.compile(r"[^\w+-]|^-(?!\d+$)")
 _RUNS_AS_FORMULA = re.compile(rf"{_FORMULA_START}|^[\t\r]")
@@ -57,6 +57,11 @@ def unescape(text: str) -> str:
 def category_name(text: str) -> str:
     """With accents composed, as in every label that we read."""
     return unicodedata.normalize("NFC", unescape(text))
+
+
+def spelling_key(label: str) -> str:
+    """Equal for labels that differ only in letter case, width, or a final . or .0."""
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", label).casefold())
 
 
 def unquoted(cell: str) -> str:

@@ -9,7 +9,7 @@ from itertools import compress
 
 from stwtools.errors import DataError
 from stwtools.formats.files import PathLike, display_name, read_text
-from stwtools.formats.names import NUMBER, category_name, escape, unescape
+from stwtools.formats.names import NUMBER, category_name, escape, spelling_key, unescape
 
 Names = tuple[str, ...]
 _COLUMN_BREAK = re.compile(r"(?<=\s):(?=\s|$)")
@@ -17,6 +17,9 @@ _SCORE = rf"[:;](?:{NUMBER.pattern}|[-+]?\d+,\d+|[-+]?(?i:inf(?:inity)?|nan))"
 _SCORED = re.compile(rf"(.+?) *({_SCORE})")
 _AFTER_ID = re.compile(r" :( .*)\n")
 _PLAIN_SCORE = re.compile(r":-?[0-9]++\.[0-9]++(?![^\t\n ])")
+_JOINING_MARK = re.compile(r"[,;|]")
+_WRAPPING = re.compile(r"""^(?:__label__|[\[('"]+)|[\])'"]+$""")
+SEPARATORS = {"tab": "\t", "space": None, "comma": ","}
 PIECE = 1 << 17
 
 
@@ -104,7 +107,7 @@ def _lines(text: str, source: str) -> tuple[list[str], list[str]]:
 def list_separator(lists: Iterable[str], sep: str | None, source: str, text: str) -> str | None:
     """What to pass to `str.split`. Spaces separate names unless there is a sign that some name contains one."""
     if sep:
-        return "\t" if sep == "tab" else None
+        return SEPARATORS[sep]
     stripped = {names.strip() for names in lists}
     fields = {field.strip() for names in stripped for field in names.split("\t")}
     spaced = sorted(field for field in fields if " " in field)
@@ -122,7 +125,7 @@ def list_separator(lists: Iterable[str], sep: str | None, source: str, text: str
             line = text.count("\n", 0, place.start() if place else 0) + 1
             raise DataError(
                 f"{source}, line {line}: {field!r} may be one category or several; categories are separated by tabs "
-                "or spaces, so give --sep tab if names contain spaces, or --sep space if none does"
+                "or spaces, so give --sep tab if names contain spaces, --sep space if none does, or --sep comma"
             )
     return None
 
@@ -150,13 +153,62 @@ def _scored_names(output: str, separator: str | None, known: set[str]) -> dict[s
     return found
 
 
-def read_results(path: PathLike, sep: str | None = None, encoding: str | None = None, scores: bool = False) -> Results:
+def _line_with(token: str, source: str, text: str) -> str:
+    start = re.split(_SCORE, token)[0] if re.search(_SCORE, token) else token  # the quick reader has changed scores
+    rest = r"(?![^\s:;])" if start == token else ""
+    place = re.search(rf"\s:\s.*?(?<![^\s,]){re.escape(start)}{rest}", text) or re.search(re.escape(start), text)
+    line = text.count("\n", 0, place.end() if place else 0) + 1
+    return f"{source}, line {line}"
+
+
+def _refuse_joined_names(tokens: set[str], source: str, text: str) -> None:
+    """We escape these marks in names, so one that stands between known names separates them."""
+    names = set(map(_without_score, tokens))
+    parts = {token: [*map(_without_score, _JOINING_MARK.split(_without_score(token)))] for token in sorted(tokens)}
+    for token, own in parts.items():
+        plain = [_WRAPPING.sub("", part) for part in own]
+        if len(own) > 1 and not names.isdisjoint(plain) and not any(part.startswith("%20") for part in own):
+            raise DataError(
+                f"{_line_with(token, source, text)}: {','.join(own)!r} may be several categories; separate them with "
+                "tabs or spaces, or give --sep comma. If the mark is part of a name, give --sep space"
+            )
+
+
+def _usual_spellings(outputs: set[str], answers: set[str]) -> dict[str, str]:
+    """The answer that each output seems to stand for, among those outputs that are no answer as they are."""
+    by_key = {spelling_key(name): name for name in sorted(answers, reverse=True)}
+    keys = {name: spelling_key(_WRAPPING.sub("", name)) for name in sorted(outputs - answers)}
+    return {name: by_key[key] for name, key in keys.items() if key in by_key}
+
+
+def read_results(
+    path: PathLike,
+    sep: str | None = None,
+    encoding: str | None = None,
+    scores: bool = False,
+    label_spelling: str | None = None,
+) -> Results:
+    """With `scores`, the outputs' scores are kept. `label_spelling` settles outputs that are spelled unlike answers."""
     source, text = display_name(path), read_text(path, encoding)
-    ids, decisions = _regular_lines(text, scores) or _lines(text, source)
+    ids, decisions = (sep != "comma" and _regular_lines(text, scores)) or _lines(text, source)
     columns = {decision: split_columns(decision) for decision in set(decisions)}
-    separator = list_separator(set().union(*columns.values()), sep, source, text)
+    lists = set().union(*columns.values())
+    separator = list_separator(lists, sep, source, text)
+    if not sep:
+        _refuse_joined_names({token for names in lists for token in names.split()}, source, text)
     known = {token for _, answer in columns.values() for token in tokens_of(answer, separator)}
     scored = {decision: _scored_names(output, separator, known) for decision, (output, _) in columns.items()}
+
+    usual = _usual_spellings(set().union(*scored.values()), set(map(category_name, known)))
+    if usual and label_spelling is None:
+        stray, answer = next(iter(usual.items()))
+        raise DataError(
+            f"{_line_with(escape(stray), source, text)}: the output {stray!r} is no answer, and may be another "
+            f"spelling of {answer!r}; mend it, or give --label-spelling merge to make them one or exact to keep both"
+        )
+    if usual and label_spelling == "merge":
+        scored = {own: {usual.get(name, name): score for name, score in scored[own].items()} for own in scored}
+
     outputs = {decision: tuple(names) for decision, names in scored.items()}
     answers = {decision: names_of(answer, separator) for decision, (_, answer) in columns.items()}
     return Results(
