@@ -1,10 +1,10 @@
 """Prints docs/reference.md from the registries and the recipe. `make reference` runs it."""
 
-from stwtools.defaults import DEPENDS_ON_DATA
+from stwtools.defaults import described_default
 from stwtools.learners.catalogue import LEARNERS
 from stwtools.learners.thresholds import RULES
 from stwtools.presets import PRESETS
-from stwtools.recipe import SETTINGS, Recipe
+from stwtools.recipe import SETTINGS
 from stwtools.settings import option_name
 from stwtools.weighting.schemes import CELL_SCHEMES, TERM_SCHEMES
 
@@ -20,7 +20,7 @@ def registry_table(header, registry):
 
 def setting_row(name):
     declared = SETTINGS[name]
-    default = "by data" if name in DEPENDS_ON_DATA else getattr(Recipe, name)
+    default = described_default(name, "by data")
     presets = [preset.get(name, "") for preset in PRESETS.values()]
     return [f"`{f'{option_name(name)} {declared.short_metavar}'.strip()}`", declared.help, default, *presets]
 

@@ -31,9 +31,16 @@ def for_features(recipe: Recipe) -> Recipe:
 
 
 def _with_fitting_policy(recipe: Recipe) -> Recipe:
-    """A factor that is the same for all categories needs no local policy, unless terms are selected."""
+    """A factor that is the same for all categories is global, unless terms are selected."""
     same_for_all = recipe.scheme in TERM_SCHEMES and not (recipe.reduce or recipe.keep)
     return recipe.with_defaults(policy="global") if same_for_all else recipe
+
+
+def described_default(name: str, by_data: str) -> str:
+    """A setting's default, for help and the manual. `by_data` stands for one that the rule above sets."""
+    if name == "policy":
+        return f"local; global for the schemes {', '.join(TERM_SCHEMES)}, unless terms are selected"
+    return by_data if name in DEPENDS_ON_DATA else str(getattr(Recipe, name))
 
 
 def for_counting(recipe: Recipe) -> Recipe:

@@ -172,7 +172,8 @@ class Recipe:
         return Recipe(**values, given=frozenset(stored["given"]), stop_list=tuple(stored["stop_list"]), layout=layout)
 
     def signature(self, last: Stage = LEARNING) -> str:
-        unused = [] if self.virtual else names_of(VIRTUAL)
+        """The settings behind a result, without those that have no bearing on it."""
+        unused = [name for name in SETTINGS if not self.uses(name)] + ([] if self.virtual else names_of(VIRTUAL))
         return "|".join(f"{name}:{value}" for name, value in self.values(last).items() if name not in unused)
 
 

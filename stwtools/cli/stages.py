@@ -14,6 +14,7 @@ from stwtools.cli.common import (
     input_option,
     inputs_or_stdin,
     jobs_option,
+    label_spelling_option,
     output_option,
     sep_option,
     stacked,
@@ -52,10 +53,10 @@ reading_options = stacked(
 )
 
 
-def _setting_option(name: str, declared: Setting, default: object) -> Callable[[Command], Command]:
-    from stwtools.defaults import DEPENDS_ON_DATA
+def _setting_option(name: str, declared: Setting) -> Callable[[Command], Command]:
+    from stwtools.defaults import described_default
 
-    shown = "set by the shape of the data" if name in DEPENDS_ON_DATA else default
+    shown = described_default(name, "set by the shape of the data")
     details: dict[str, Any] = {"is_flag": True, "help": declared.help}
     if declared.kind is not bool:
         details = {
@@ -68,7 +69,7 @@ def _setting_option(name: str, declared: Setting, default: object) -> Callable[[
 
 def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], Command]:
     """The inputs, and the options of this stage and of all before it."""
-    from stwtools.recipe import SETTINGS, Recipe
+    from stwtools.recipe import SETTINGS
 
     taken = {name: s for name, s in SETTINGS.items() if s.stage <= last or s.early or name in also}
     return stacked(
@@ -80,15 +81,16 @@ def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], 
                 "--holdout",
                 type=click.FloatRange(0, 1, min_open=True, max_open=True),
                 metavar="SHARE",
-                help="Make this share of the rows, the last ones, the test part.",
+                help="Make this share of the documents the test part. Copies of a text stay on one side.",
+            ),
+            click.option(
+                "--holdout-rows",
+                type=click.Choice(CHOICES["holdout_rows"]),
+                help="A stratified random sample (the default), or the last rows, for data in time order.",
             ),
             reading_options,
-            input_option(
-                "--label-spelling",
-                type=click.Choice(CHOICES["label_spelling"]),
-                help="Whether labels that differ only in case, width, or a final . or .0 are one category.",
-            ),
-            *(_setting_option(name, declared, getattr(Recipe, name)) for name, declared in taken.items()),
+            label_spelling_option,
+            *(_setting_option(name, declared) for name, declared in taken.items()),
         ]
     )
 
