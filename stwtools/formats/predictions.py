@@ -3,21 +3,51 @@
 import math
 import os
 import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from stwtools.errors import DataError, listed
+from stwtools.errors import DataError, listed, notes
 from stwtools.formats.categories import read_categories, read_category_list
 from stwtools.formats.files import display_name, read_text
 from stwtools.formats.names import NUMBER, file_names
-from stwtools.formats.results import Results
+from stwtools.formats.results import Names, Results
 from stwtools.formats.trees import open_tree
 from stwtools.learners.thresholds import Rule
 from stwtools.model import results_of
-from stwtools.native.declare import Flags, Floats
+from stwtools.native.declare import Doubles, Flags, Floats
 
 _ENDINGS = ("", ".txt", ".out", ".pred", ".scores")
 _OWN_NAMES = ("predictions", "scores", "test")
+ROUNDING = 1e-3  # how far a probability may stray from 0 to 1
+FEWEST_TO_JUDGE = 20  # documents; on fewer, any share of them may be assigned by chance
+
+
+class Kind(NamedTuple):
+    """What an outside learner's numbers mean."""
+
+    description: str
+    cut: float
+    lowest: float = -math.inf
+    highest: float = math.inf
+
+    def fits(self, values: Floats) -> bool:
+        slack = ROUNDING * self.highest if math.isfinite(self.highest) else 0
+        return bool(((values >= self.lowest - slack) & (values <= self.highest + slack)).all())
+
+
+KINDS = {
+    "labels": Kind("labels", 0),
+    "decision": Kind("decision values", 0),
+    "probability": Kind("probabilities", 0.5, 0, 1),
+    "percent": Kind("percentages", 50, 0, 100),
+    "log-probability": Kind("logarithms of probabilities", math.log(0.5), highest=0),
+}
+LABELS, DECISION, PROBABILITY = KINDS["labels"], KINDS["decision"], KINDS["probability"]
+REMEDY = f"say what they are with --values {'|'.join(KINDS)}"
 
 
 def _rows(path: str, documents: int) -> tuple[list[int] | None, list[list[float]]]:
@@ -73,45 +103,136 @@ def _from_folder(folder: str, categories: list[str], trained: set[str], document
     return scores, declared
 
 
-def _from_file(path: str, categories: int, known: int, documents: int) -> tuple[Floats, bool]:
-    """The scores, and whether they are decisions already (1 for an assigned category)."""
-    header, rows = _rows(path, documents)
+def _kind_of(values: Floats, given: Kind | None, source: str) -> Kind:
+    if given and not given.fits(values):
+        raise DataError(f"{source}: values from {values.min():g} to {values.max():g} are no {given.description}")
+    return given or (PROBABILITY if PROBABILITY.fits(values) else DECISION)
+
+
+def _kinds_in_folder(scores: Floats, declared: Flags, given: Kind | None, source: str) -> list[Kind | None]:
+    """For each category, or None if it has no file."""
+    present = np.isfinite(scores[0])
+    labelled = np.isin(scores, [-1, 0, 1]).all(axis=0) & ~declared & (given in (None, LABELS))
+    valued = present & ~declared & ~labelled
+    if given is LABELS and valued.any():
+        raise DataError(f"{source}: in a category's own file, the labels are +1 and -1")
+    kinds: list[Kind | None] = [None] * len(present)
+    for columns, kind in (
+        (declared, PROBABILITY),
+        (labelled, LABELS),
+        (valued, _kind_of(scores[:, valued], given, source)),
+    ):
+        for column in np.flatnonzero(columns):
+            kinds[column] = kind
+    return kinds
+
+
+def _are_labels(rows: list[list[float]], categories: int) -> bool:
+    return all(len(set(row)) == len(row) and all(1 <= n <= categories and n.is_integer() for n in row) for row in rows)
+
+
+def _from_file(path: str, export: "Export", given: Kind | None) -> tuple[Floats, Kind]:
+    source, categories, known = display_name(path), len(export.categories), export.trained_columns
+    header, rows = _rows(path, len(export.answers))
     rows = [row[:1] for row in rows] if header else rows
-    scores = np.full((documents, categories), -np.inf, np.float32)
-    if all(len(set(row)) == len(row) and all(1 <= n <= categories and n.is_integer() for n in row) for row in rows):
+    scores = np.full((len(rows), categories), -np.inf, np.float32)
+    if (header or given in (None, LABELS)) and _are_labels(rows, categories):
         for document, row in enumerate(rows):
             scores[document, [int(label) - 1 for label in row]] = 1
-        return scores, True
+        return scores, LABELS
+
     widths = {len(row) for row in rows}
-    if len(widths) == 1 and known <= len(rows[0]) <= categories:
-        scores[:, : len(rows[0])] = rows
-    elif widths == {1} and known == 2 and not all(row[0].is_integer() for row in rows):
-        scores[:, :2] = np.array(rows) * [-1, 1]  # scikit-learn's one column for two classes
-    else:
+    column_each = len(widths) == 1 and known <= len(rows[0]) <= categories
+    # scikit-learn has one column for two classes, which is the second's. Whole numbers there are labels gone wrong.
+    second_only = widths == {1} and known == 2 and export.single_label
+    second_only &= given is not None or not all(value.is_integer() for row in rows for value in row)
+    if given is LABELS or not (column_each or second_only):
         raise DataError(
-            f"{display_name(path)}: expected labels from 1 to {categories} (lines of categories.txt), or {known} "
-            "decision values on each line; for +1/-1 predictions, give a folder with a file for each category"
+            f"{source}: expected labels from 1 to {categories} (lines of categories.txt), or {known} values on each "
+            "line; for +1/-1 predictions, give a folder with a file for each category"
         )
-    return scores, False
+    values = np.array(rows).clip(-1e30, 1e30).astype(np.float32)
+    kind = _kind_of(values, given, source)
+    scores[:, : known if second_only else values.shape[1]] = (
+        np.hstack([2 * kind.cut - values, values]) if second_only else values
+    )
+    if second_only and given is None and kind is DECISION:
+        _refuse_implausible(values[:, 0], export.shares[1], source)
+    return scores, kind
 
 
-def read_predictions(path: str, test: str) -> Results:
-    """`test` is the export's folder, or a file in it."""
-    folder = test if os.path.isdir(test) else os.path.dirname(test) or "."
-    named = os.path.isdir(test) or os.path.basename(test).startswith("test.")
-    if not (named and os.path.exists(os.path.join(folder, "test.cats"))):
-        raise DataError(f"{test} is not a folder from 'weight --format svmlight', nor the test.svm at its top")
-    categories = read_category_list(os.path.join(folder, "categories.txt"))
-    train, answers = (read_categories(os.path.join(folder, f"{part}.cats")) for part in ("train", "test"))
-    trained = set().union(*train.values())
-    decided, declared = False, np.zeros(len(categories), bool)
+def _refuse_implausible(values: Floats, usual_share: float, source: str) -> None:
+    """Percentages, logarithms and a regression's outputs look like decision values, but lie mostly on one side of 0."""
+    if len(values) < FEWEST_TO_JUDGE:
+        return
+    share = float((values > 0).mean())
+    one_sided = (share > 0.97 and usual_share < 0.9) or (share == 0 and (1 - usual_share) ** len(values) < 1e-4)
+    if one_sided or share > usual_share + min(usual_share + 0.1, 0.25) + 2 / math.sqrt(len(values)):
+        raise DataError(
+            f"{source}: as decision values, {share:.0%} of these numbers (from {values.min():g} to {values.max():g}) "
+            f"would be assigned, against {usual_share:.0%} in training; {REMEDY}"
+        )
+
+
+@dataclass(frozen=True)
+class Export:
+    """What the folder from `weight --format svmlight` says of the documents."""
+
+    categories: list[str]
+    training_labels: list[Names]
+    answers: dict[str, Names]
+
+    @staticmethod
+    def read(test: str) -> "Export":
+        """`test` is the folder, or a file in it."""
+        folder = test if os.path.isdir(test) else os.path.dirname(test) or "."
+        named = os.path.isdir(test) or os.path.basename(test).startswith("test.")
+        if not (named and os.path.exists(os.path.join(folder, "test.cats"))):
+            raise DataError(f"{test} is not a folder from 'weight --format svmlight', nor the test.svm at its top")
+        train, answers = (read_categories(os.path.join(folder, f"{part}.cats")) for part in ("train", "test"))
+        return Export(read_category_list(os.path.join(folder, "categories.txt")), list(train.values()), answers)
+
+    @cached_property
+    def shares(self) -> Doubles:
+        """The part of the training documents that each category has."""
+        sizes = Counter(label for labels in self.training_labels for label in labels)
+        return np.array([sizes[name] for name in self.categories]) / len(self.training_labels)
+
+    @property
+    def trained_columns(self) -> int:
+        return 1 + int(np.flatnonzero(self.shares).max(initial=0))
+
+    @property
+    def single_label(self) -> bool:
+        return all(len(labels) == 1 for labels in self.training_labels)
+
+
+def _note_reading(source: str, kinds: list[Kind | None], best_only: bool) -> None:
+    def described(kind: Kind) -> str:
+        return kind.description if best_only or kind is LABELS else f"{kind.description}, assigned above {kind.cut:.3g}"
+
+    readings = " and as ".join(described(kind) for kind in dict.fromkeys(kinds) if kind)
+    notes.info(f"{source}: read as {readings}{'; each document gets its best category' if best_only else ''}")
+
+
+def read_predictions(path: str, test: str, values: str | None = None) -> Results:
+    """An outside learner's decisions on the export `test`. `values` names their kind, if the user has."""
+    export, source, given = Export.read(test), display_name(path), KINDS[values] if values else None
     if os.path.isdir(path):
-        scores, declared = _from_folder(path, categories, trained, len(answers))
+        trained = {name for name, share in zip(export.categories, export.shares, strict=True) if share}
+        scores, declared = _from_folder(path, export.categories, trained, len(export.answers))
+        kinds, best_only = _kinds_in_folder(scores, declared, given, source), export.single_label
     else:
-        scores, decided = _from_file(path, len(categories), 1 + max(map(categories.index, trained)), len(answers))
-    best_only = not decided and all(len(labels) == 1 for labels in train.values())
-    given = scores[np.isfinite(scores)]
-    chances = not decided and given.min(initial=0) >= 0 and given.max(initial=0) <= 1
-    cuts = np.where(declared | chances, 0.5, 0).astype(np.float32)
-    rule = Rule(cuts, fewest=int(best_only), ranks_only=best_only)
-    return results_of(scores, rule.assign(scores), categories, list(answers), list(answers.values()))
+        scores, kind = _from_file(path, export, given)
+        kinds = [kind if kind is LABELS or present else None for present in np.isfinite(scores[0])]
+        best_only = export.single_label and kind is not LABELS
+
+    guessed = [column for column, kind in enumerate(kinds) if kind is DECISION and not given]
+    if guessed and not best_only and len(scores) >= FEWEST_TO_JUDGE:
+        _refuse_implausible(scores[:, guessed].ravel(), float(export.shares[guessed].mean()), source)
+        for column in guessed:  # one file of probabilities among decision values
+            if PROBABILITY.fits(scores[:, column]):
+                _refuse_implausible(scores[:, column], export.shares[column], f"{source}, {export.categories[column]}")
+    _note_reading(source, kinds, best_only)
+    rule = Rule(np.array([kind.cut if kind else 0 for kind in kinds], np.float32), int(best_only), ranks_only=best_only)
+    return results_of(scores, rule.assign(scores), export.categories, list(export.answers), [*export.answers.values()])
