@@ -83,10 +83,10 @@ def label_lists(labels: Any, matrix: bool) -> list[list[Any]]:
     return list(sparse.lil_array(table.astype(bool)).rows)
 
 
-def score(
-    answers: Iterable[Any], outputs: Iterable[Any], categories: Sequence[Any] | None = None, empty: int = 1
-) -> dict[str, Any]:
-    """What `stwtools prf --json -Odetail` prints, for labels in any form that `TextClassifier` takes."""
+def named_labels(
+    answers: Iterable[Any], outputs: Iterable[Any], categories: Sequence[Any] | None = None
+) -> tuple[list[Names], list[Names], list[str] | None]:
+    """All three as category names, from labels in any form that `TextClassifier` takes."""
     sides = [as_column(side) if hasattr(side, "shape") else list(side) for side in (answers, outputs)]
     spellings: dict[Any, str] = {}  # 1, 1.0 and True are one label
 
@@ -100,5 +100,12 @@ def score(
     expected, assigned = map(names, sides)
     if not expected or len(expected) != len(assigned):
         raise DataError(f"there are {len(expected)} answers and {len(assigned)} outputs; give one of each per document")
-    conventions = Conventions(None if categories is None else [*map(name_of, categories)], empty=empty)
-    return evaluate(Results([""] * len(expected), assigned, expected), conventions)
+    return expected, assigned, None if categories is None else [*map(name_of, categories)]
+
+
+def score(
+    answers: Iterable[Any], outputs: Iterable[Any], categories: Sequence[Any] | None = None, empty: int = 1
+) -> dict[str, Any]:
+    """What `stwtools prf --json -Odetail` prints, for labels in any form that `TextClassifier` takes."""
+    expected, assigned, scored = named_labels(answers, outputs, categories)
+    return evaluate(Results([""] * len(expected), assigned, expected), Conventions(scored, empty=empty))

@@ -8,9 +8,15 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    check_non_negative,
+    column_or_1d,
+    validate_data,
+)
 
-from stwtools.api import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, score
+from stwtools.api import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, named_labels
 from stwtools.collection import Collection
 from stwtools.corpus import Corpus
 from stwtools.errors import DataError
@@ -62,6 +68,8 @@ def _labels(y: Any, documents: int) -> list[list[Any]]:
         raise DataError(f"there are {documents} documents, and labels for {sum(map(bool, lists))}")
     if any(is_missing(label) for own in lists for label in own):
         raise DataError("y has a missing label; leave unlabelled documents out")
+    if any(isinstance(label, float | np.floating) and not label.is_integer() for own in lists for label in own):
+        raise DataError("Unknown label type: continuous. y must hold categories, not a regression's targets")
     if len({isinstance(label, str) for own in lists for label in own}) > 1:
         raise DataError("y has both strings and numbers; give labels of one kind")
     return lists
@@ -120,9 +128,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return [self.classes_[row].tolist() for row in assigned]
         return assigned.astype(int) if self.form_ == "matrix" else self.classes_[assigned.argmax(axis=1)]
 
-    def score(self, X: Iterable[str], y: Any) -> float:
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """Micro-F1, which on single-label data is the accuracy."""
-        return score(y, self.predict(X))["micro"]["f1"]
+        answers, outputs = named_labels(y, self.predict(X))[:2]
+        weights = np.ones(len(answers)) if sample_weight is None else column_or_1d(sample_weight, dtype=float)
+        check_consistent_length(answers, weights)
+        hits = [len(set(answer) & set(output)) for answer, output in zip(answers, outputs, strict=True)]
+        sizes = [len(answer) + len(output) for answer, output in zip(answers, outputs, strict=True)]
+        return float(2 * (weights @ hits) / (weights @ sizes)) if weights @ sizes else 1.0
 
     def save(self, path: PathLike) -> None:
         """Writes a model for `stwtools predict`."""
@@ -151,10 +164,11 @@ class SupervisedWeighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     """Term counts to weighted vectors under the global policy, in the place of `TfidfTransformer`.
 
     A term that selection drops keeps its column, as zeros. `factors_` holds each term's factor.
+    As in `TfidfTransformer`, `norm=None` leaves the lengths as they are, and "l2" is the cosine norm.
     """
 
     __init__ = _keyword_init(
-        {"scheme": "gr"} | dict.fromkeys(["supervision", "pool", "select", "reduce", "keep", "tf", "norm"])
+        {"scheme": "gr"} | dict.fromkeys(["supervision", "pool", "select", "reduce", "keep", "tf"]) | {"norm": "cosine"}
     )
 
     def _counts(self, X: Any, reset: bool) -> Sparse:
@@ -171,7 +185,9 @@ class SupervisedWeighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         answers = [tuple({str(label): 0 for label in own}) for own in _labels(y, len(counts))]
         terms = Strings.of(f"{column:010}" for column in range(counts.width))  # so that ties go to the first column
         train = Collection([""] * len(counts), answers, counts, terms, sorted(set().union(*answers)), False, True)
-        recipe = replace(Recipe(), policy="global").with_options(self.get_params())
+        options = self.get_params()
+        options["norm"] = {None: "none", "l2": "cosine"}.get(options["norm"], options["norm"])
+        recipe = replace(Recipe(), policy="global").with_options(options)
         self.weighting_ = Weighting.fit(recipe, train)
         self.factors_ = self.weighting_.factors.values  # type: ignore[union-attr]
         return self

@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
 from typing import Any, Generic, TypeVar
+
+from stwtools.errors import SettingError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,17 +20,22 @@ _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 @contextmanager
 def threads(jobs: int | None) -> Iterator[None]:
-    """Use this many threads inside the block; None, or scikit-learn's -1, means every core."""
-    token = _jobs.set(None if jobs == -1 else jobs)
+    """Use this many threads inside the block. As in scikit-learn, -1 means every core, -2 all but one, and so on."""
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
+        raise SettingError(f"jobs takes a number of threads, or -1 for all cores, not {jobs!r}")
+    token = _jobs.set(jobs if jobs is None or jobs > 0 else max(1, _cores() + 1 + jobs))
     try:
         yield
     finally:
         _jobs.reset(token)
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _jobs.get() or cores or 1
+    return _jobs.get() or _cores()
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:

@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
@@ -81,3 +82,36 @@ def test_labels_in_the_forms_that_tables_give():
     assert TextClassifier().fit(texts, [1, 2.0]).predict(texts).tolist() == [1, 2]
     with pytest.raises(ValueError, match="strings and numbers"):
         TextClassifier().fit(texts, [1, "a"])
+
+
+def test_the_transformers_norm_is_scikit_learns():
+    counts = np.array([[2, 0, 1], [1, 1, 0], [0, 3, 1], [0, 0, 1]])
+    for norm in (None, "l2"):
+        expected = TfidfTransformer(use_idf=False, norm=norm).fit_transform(counts).toarray()
+        found = SupervisedWeighting(scheme="none", tf="raw", norm=norm).fit_transform(counts, [0, 0, 1, 1])
+        assert found == pytest.approx(expected)
+
+
+def test_the_score_takes_sample_weights(single_table, table):
+    train, test = load_split(single_table)
+    pipeline = make_pipeline(TextClassifier(keep=20)).fit(train.texts, train.labels)
+    weights = np.random.default_rng(0).random(len(test.texts))
+    expected = accuracy_score(test.labels, pipeline.predict(test.texts), sample_weight=weights)
+    assert pipeline.score(test.texts, test.labels, sample_weight=weights) == pytest.approx(expected)
+    train, test = load_split(table)
+    binarise = MultiLabelBinarizer().fit(train.labels).transform
+    classifier, weights = TextClassifier().fit(train.texts, binarise(train.labels)), np.arange(len(test.texts))
+    expected = f1_score(binarise(test.labels), classifier.predict(test.texts), average="micro", sample_weight=weights)
+    assert classifier.score(test.texts, binarise(test.labels), weights) == pytest.approx(expected)
+
+
+def test_a_continuous_target_is_refused():
+    for estimator, documents in ((TextClassifier(), ["a", "b"]), (SupervisedWeighting(), [[1], [2]])):
+        with pytest.raises(ValueError, match="Unknown label type: continuous"):
+            estimator.fit(documents, np.array([0.25, 1.5], np.float32))
+
+
+def test_jobs_are_counted_as_in_scikit_learn():
+    assert TextClassifier(jobs=-2).fit(["a", "b"], [0, 1]).predict(["b"]).tolist() == [1]
+    with pytest.raises(SettingError, match="jobs"):
+        TextClassifier(jobs=0).fit(["a", "b"], [0, 1])
