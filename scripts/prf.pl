@@ -1,5 +1,5 @@
-#!/usr/bin/env python3
-"""`stwtools prf` under its old name. Perl hands this file to Python, with its switches."""
+#!/usr/bin/env -Spython3\_-Ic\_"import\_runpy,sys\nwhile\_sys.argv[0][0]=='-':del\_sys.argv[0]\nrunpy.run_path(sys.argv[0])"
+"""`stwtools prf` under its old name. stwtools/cli/shims.py explains the first line."""
 
 import runpy
 from pathlib import Path

@@ -124,3 +124,11 @@ def test_dump_takes_any_labelled_input(table):
     assert dump.startswith("earn\t94\n")
     assert run("cats", "-Odump", stdin=run("weight", table).stdout).stdout == dump
     assert run("cats", "-Odump", write("cats.txt", "test/1 b a\ntraining/2 b\n")).stdout == "b\t2\na\t1\n"
+
+
+@pytest.mark.parametrize("start", ["perl -w -s", "perl -sw", "perl", "python", ""])
+def test_perls_own_switches_do_no_harm(start):
+    run("shims", ".")
+    write("result.txt", "1 : a : a\n")
+    for script in ("./prf.pl", ROOT / "scripts/prf.pl"):
+        assert shell(f"{start} {script} -Odetail result.txt").stdout == run("prf", "-Odetail", "result.txt").stdout

@@ -10,8 +10,15 @@ from stwtools.errors import DataError, notes
 from stwtools.formats.files import write_files
 
 MARK = "# Written by `stwtools shims`."
-# Perl runs a script itself if its first line has "perl" anywhere, so this installation's path cannot stand there.
-TEMPLATE = """#!/usr/bin/env python3
+# Perl hands a script to the program on its first line, with the first word after it and with Perl's own switches,
+# such as -w, which Python would refuse. So that word, which env splits at each \_, is a command that skips them.
+# Perl runs a script itself if the line has "perl" anywhere, so this installation's path cannot stand there.
+FIRST_LINE = (
+    r"""#!/usr/bin/env -Spython3\_-Ic\_"import\_runpy,sys\n"""
+    r"""while\_sys.argv[0][0]=='-':del\_sys.argv[0]\n"""
+    'runpy.run_path(sys.argv[0])"'
+)
+TEMPLATE = """{first_line}
 {mark} Perl hands this file to Python, with its switches.
 import os
 import sys
@@ -38,7 +45,12 @@ def command(folder: str) -> None:
         if path.exists() and MARK.encode() not in path.read_bytes():
             raise DataError(f"{path} exists and is not a shim; move it away first")
     os.makedirs(folder, exist_ok=True)
-    write_files([(path, [TEMPLATE.format(mark=MARK, python=sys.executable, command=c)]) for path, c in paths.items()])
+    write_files(
+        [
+            (path, [TEMPLATE.format(first_line=FIRST_LINE, mark=MARK, python=sys.executable, command=c)])
+            for path, c in paths.items()
+        ]
+    )
     for path in paths:
         path.chmod(0o755)
     notes.info(f"wrote {', '.join(PERL_NAMES)} to {folder}")
