@@ -10,7 +10,9 @@ from stwtools.formats.files import InputFile, display_name
 from stwtools.formats.names import category_name, cell_of, escape_cell, unescape
 from stwtools.formats.results import Results
 from stwtools.formats.tables import cells_of, table_rows
-from stwtools.native.declare import Doubles, Flags, Floats
+from stwtools.native.declare import Doubles, Flags, Floats, Longs
+
+MOST_UNEXPLAINED = 0.02  # a rule that mixes thresholds and ranks leaves a few
 
 
 def verdict_word(accepted: bool) -> str:
@@ -31,6 +33,23 @@ def score_lines(ids: Sequence[str], categories: Sequence[str], scores: Floats) -
         yield template % (escape_cell(name), *row.tolist())
 
 
+def _equal_but_for_rounding(first: Doubles, second: Doubles) -> Flags:
+    """To the last decimal that the coarser of the two has."""
+    decimals = next(
+        (n for n in range(5) if any(np.allclose(side, side.round(n), rtol=0, atol=1e-9) for side in (first, second))), 5
+    )
+    return np.isclose(first, second, rtol=1e-3, atol=10.0**-decimals, equal_nan=True)
+
+
+def _passed_over(scores: Doubles, rows: Longs, columns: Longs) -> Longs:
+    """The rows of assignments that no threshold explains: both their document and their category refused better."""
+    refused = scores.copy()
+    refused[rows, columns] = -np.inf
+    assigned = scores[rows, columns]
+    unexplained = rows[(assigned < refused.max(axis=1)[rows]) & (assigned < refused.max(axis=0)[columns])]
+    return unexplained if len(unexplained) > MOST_UNEXPLAINED * len(rows) else unexplained[:0]
+
+
 @dataclass(frozen=True)
 class ScoreTable:
     source: str
@@ -41,7 +60,19 @@ class ScoreTable:
         missing = [name for name in results.ids if name not in self.rows]
         if missing := missing or sorted(set().union(*results.outputs) - set(self.categories)):
             raise DataError(f"{self.source} has no scores for {listed(missing)}; give the table of the same run")
-        return np.array([self.rows[name] for name in results.ids])
+        scores = np.array([self.rows[name] for name in results.ids])
+        column_of = {name: column for column, name in enumerate(self.categories)}
+        rows = np.repeat(np.arange(len(scores)), [len(output) for output in results.outputs])
+        columns = np.array([column_of[name] for output in results.outputs for name in output], int)
+        listed_scores = np.array([score for own in results.scores or () for score in own])
+        if (listed_scores != 1).any():
+            disagreeing = rows[~_equal_but_for_rounding(scores[rows, columns], listed_scores)]
+        else:
+            disagreeing = _passed_over(scores, rows, columns)
+        if len(disagreeing):
+            names = listed((results.ids[row] for row in np.unique(disagreeing)), 3)
+            raise DataError(f"{self.source} disagrees with its result file on {names}; give the table of the same run")
+        return scores
 
 
 def read_scores(path: str, encoding: str | None = None) -> ScoreTable:
