@@ -8,6 +8,7 @@ import numpy as np
 from stwtools.collection import Collection
 from stwtools.experiments.folds import held_out_scores, in_document_order, on_folds
 from stwtools.formats.results import Names, Results
+from stwtools.kernels.text import GRAM_MARK
 from stwtools.learners.catalogue import Scorer, fit_scorer
 from stwtools.learners.thresholds import Rule, fit_rule
 from stwtools.native.declare import Flags, Floats
@@ -29,6 +30,11 @@ class Model:
     scorer: Scorer
     rule: Rule
     judge: "Judge | None" = None
+
+    def recognises(self, counts: Sparse) -> Flags:
+        """Whether each document has a known word. Fragments do not count, as any run of letters has some."""
+        words = self.scorer.used_terms & (self.terms.initials != GRAM_MARK)
+        return np.bincount(counts.entry_rows, words[counts.columns], len(counts)) > 0
 
 
 def fit(recipe: Recipe, train: Collection) -> Model:

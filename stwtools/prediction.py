@@ -1,12 +1,13 @@
 """A trained model on a stream of documents, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from stwtools.collection import Collection
-from stwtools.errors import DataError
+from stwtools.errors import DataError, listed, notes
 from stwtools.formats.documents import Document, Source
 from stwtools.formats.results import Results
 from stwtools.model import Model, classify
@@ -69,13 +70,16 @@ def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Bat
             f"{source.name} holds {kinds[source.numeric]}, but the model learned from {kinds[model.numeric]}"
         )
     usual = str if ("label_spelling", "exact") in model.recipe.layout else spelling_of(model.categories)
-    empty = True
+    seen = unrecognised = 0
+    known, unknown_answers = set(model.categories), Counter[str]()
     for documents in filter(None, _batches(source.documents, model)):
-        empty = False
         counts = counts_of(documents, source.name, model.recipe, model.terms, model.numeric)
         ids = [document.id for document in documents]
         answers = [respelled(document.labels or (), usual) for document in documents]
         part = Collection(ids, answers, counts, model.terms, model.categories, model.single_label, model.numeric)
+        seen += len(documents)
+        unrecognised += int(np.count_nonzero(~model.recognises(counts)))
+        unknown_answers.update(label for answer in answers for label in answer if label not in known)
         reliability = accepted = None
         if model.judge:
             verdicts = judge_documents(model, part)
@@ -85,5 +89,11 @@ def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Bat
             scores, results = classify(model, part)
         explanations = _explanations(model, counts, results) if explain else None
         yield Batch(documents, results, scores, reliability, accepted, explanations)
-    if empty:
+    if not seen:
         raise DataError(f"{source.name} holds no documents")
+    if unrecognised:
+        outcome = "and are rejected" if model.judge else "so their categories are guesses"
+        notes.warning(f"{unrecognised} of {seen} documents are blank or have no known term, {outcome}")
+    if unknown_answers:
+        names = listed(name for name, _ in unknown_answers.most_common())
+        notes.warning(f"{unknown_answers.total()} answers name categories that the model does not know: {names}")

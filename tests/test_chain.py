@@ -3,10 +3,11 @@
 import gzip
 import os
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import outputs_of, prf, refusal, run, shell, write
+from support import counted, outputs_of, prf, refusal, run, shell, write
 
 ROUTES = [
     ("", "", ""),
@@ -67,13 +68,63 @@ def test_applied_settings_are_fixed_and_others_are_not(table):
     assert "fixed already" in run("train", "--auto", stdin=vectors).stderr
 
 
-def test_holdout_takes_the_last_rows_by_every_route(table):
-    write("all.tsv", "".join(line.split("\t", 2)[2] for line in table.read_text().splitlines(keepends=True)))
-    results = run("train", "all.tsv", "--holdout", 0.25).stdout
-    assert results.startswith("301 : ") and len(results.splitlines()) == 100
-    assert results == run("train", "--holdout", 0.25, stdin=run("weight", "all.tsv").stdout).stdout
+def without_split(table):
+    return [line.split("\t", 2)[2] for line in table.read_text().splitlines(keepends=True)]
+
+
+def ids_of(results):
+    return [int(line.split()[0]) for line in results.splitlines()]
+
+
+@pytest.mark.parametrize("rows", ["random", "last"])
+def test_holdout_is_the_same_by_every_route(table, rows):
+    header, *lines = without_split(table)
+    write("all.tsv", "".join([header, *lines[:5], *(line.replace("\t", "\tthe ") for line in lines[:5]), *lines[5:]]))
+    options = ["--holdout", 0.25, "--holdout-rows", rows]
+    results = run("train", "all.tsv", "--preset", "tfidf", *options).stdout
+    assert (ids_of(results) == [*range(305, 406)]) == (rows == "last") and len(ids_of(results)) == 101
+    assert results == run("train", *options, stdin=run("weight", "all.tsv", "--preset", "tfidf").stdout).stdout
     assert "--folds" in refusal("train", "all.tsv", status=2)
-    assert "already" in refusal("train", table, "--holdout", 0.2, status=2)
+    assert "already" in refusal("train", table, *options, status=2)
+
+
+@pytest.mark.parametrize("options", [[], ["--holdout-rows", "last"]])
+def test_holdout_keeps_copies_on_one_side(options):
+    chance = random.Random(0)
+    lines = [f"{chance.choice('ab')}\tw{chance.randrange(9999)} w{chance.randrange(9999)}\n" for _ in range(300)]
+    write("twice.tsv", "".join(lines + [line[:2] + line[2:].upper() for line in lines]))
+    results = run("train", "twice.tsv", "--holdout", 0.2, *options).stdout
+    assert len({(row - 1) % 300 for row in ids_of(results)}) == 60 and prf(results)["exact_match"] < 0.7
+
+
+def test_holdout_of_a_sorted_file_has_every_category_in_proportion(single_table):
+    header, *lines = without_split(single_table)
+    found = prf(
+        run("train", write("sorted.tsv", "".join([header, *sorted(lines)])), "--holdout", 0.2).stdout, "-Odetail"
+    )
+    sizes = Counter(line.split("\t")[0] for line in lines)
+    assert all(abs(found["per_category"][name]["answers"] - 0.2 * size) <= 1.5 for name, size in sizes.items())
+
+
+def test_test_texts_that_training_has_and_answers_that_the_model_lacks_are_counted():
+    write("train.csv", "text,label\ncard lost,card\nhigh fee,fees\n")
+    write("test.csv", "text,label\nCard lost!,card\nlost card,loan\nfee,loan\n")
+    assert "1 of 3 test texts are training texts" in run("train", "train.csv", "test.csv", "--save", "model").stderr
+    assert "2 answers name categories that the model does not know: loan" in run("predict", "model", "test.csv").stderr
+
+
+def test_unlabelled_rows_of_a_test_part_count_as_no_errors():
+    write("train.csv", "text,label\ncard lost,card\nhigh fee,fees\n")
+    done = run("train", "train.csv", write("test.csv", "text,label\nlost,card\ncard,\nfee,fees\n"))
+    assert prf(done.stdout)["micro"]["f1"] == 1 and "left 1 unlabelled documents out of the test part" in done.stderr
+
+
+def test_help_and_signature_give_the_policy_that_runs(table):
+    said = " ".join(run("train", "--help").stdout.split())
+    assert "[default: local; global for the schemes none, idf, igm, unless terms are selected]" in said
+    signatures = {scheme: counted(table, scheme=scheme).recipe.signature() for scheme in ("idf", "rf")}
+    assert "policy:global" in signatures["idf"] and "policy:local" in signatures["rf"]
+    assert "supervision" not in signatures["idf"] and "|k:" not in signatures["idf"]
 
 
 def test_gzip_by_name_has_no_timestamp(table):

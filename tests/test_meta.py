@@ -1,4 +1,6 @@
+import json
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
-from support import counted, outputs_of, prf, random_corpus, refusal, run, tsv, write
+from support import ROOT, counted, outputs_of, prf, random_corpus, refusal, run, tsv, write
 
 from stwtools.reliability.curves import Curve
 from stwtools.reliability.meta import fit_meta, judge_documents, set_aside
-from stwtools.reliability.target import _binomial_tail, candidate_cuts, loosest_cut
+from stwtools.reliability.target import Sample, binomial_tail, candidate_cuts, loosest_cut
 
 
 @pytest.mark.parametrize("representation", ["instances", "distribution", "statistics", "neighbours", "all"])
@@ -68,8 +70,9 @@ def test_calibration_documents_stay_out_of_all_learning():
     corpus = random_corpus(2, 400, single=True)
     corpus.train.extend(corpus.train[:100])
     split = counted(corpus, target=0.5, learner="knn")
-    learning, aside = set_aside(split.train.twins, 0.25, 0)
-    assert not {corpus.train[row].text for row in learning} & {corpus.train[row].text for row in aside}
+    learning, drawn, distinct = set_aside(split.train.twins, 0.25, 0)
+    assert not set(learning) & set(drawn) and set(distinct) < set(drawn)
+    assert not {corpus.train[row].text for row in learning} & {corpus.train[row].text for row in distinct}
     model, _ = fit_meta(split.recipe, split.train)
     assert len(model.scorer.counts) == len(model.judge.witness.labels) == len(learning)
 
@@ -82,7 +85,7 @@ def test_the_target_is_missed_no_more_often_than_allowed(accuracy):
     for _ in range(trials):
         reliability = random.random(800)
         right = random.random(800) < accuracy(reliability)
-        cut = loosest_cut(candidate_cuts(random.random(500)), reliability, right, target=0.9, confidence=0.8)
+        cut = loosest_cut(candidate_cuts(random.random(500)), [Sample(reliability, right)], target=0.9, confidence=0.8)
         misses += cut is not None and accuracy(np.linspace(cut, 1, 1000)).mean() < 0.9
         coverages.append(0 if cut is None else 1 - cut)
     assert misses / trials <= 0.2
@@ -92,7 +95,7 @@ def test_the_target_is_missed_no_more_often_than_allowed(accuracy):
 @given(st.integers(0, 3000), st.floats(0, 1), st.floats(0.001, 0.999))
 def test_the_binomial_tail(trials, share, rate):
     errors = int(trials * share)
-    assert _binomial_tail(errors, trials, rate) == pytest.approx(stats.binom.cdf(errors, trials, rate), abs=1e-9)
+    assert binomial_tail(errors, trials, rate) == pytest.approx(stats.binom.cdf(errors, trials, rate), abs=1e-9)
 
 
 @given(
@@ -134,3 +137,54 @@ def test_an_outside_classifier_with_score_tables(table):
     rows = [line.split("\t") for line in Path("test.tsv").read_text().splitlines()]
     assert run(*call, write("id-last", "".join(";".join(r[1:] + r[:1]) + "\n \n" for r in rows))).stderr == with_tables
     assert "no scores for acq" in refusal(*call, write("upper", Path("test.tsv").read_text().upper()))
+
+
+@pytest.mark.parametrize("setting", range(1, 5))
+def test_the_promise_holds_where_texts_repeat(setting):
+    simulation = runpy.run_path(ROOT / "scripts/check_promise.py")
+    trials = [simulation["trial"]([*simulation["SETTINGS"].values()][setting], seed) for seed in range(6)]
+    accuracies, coverages = zip(*filter(None, trials), strict=True)
+    assert len(accuracies) >= 3 and sum(accuracy < 0.95 for accuracy in accuracies) <= 1 and np.mean(coverages) > 0.5
+
+
+def test_every_row_and_every_text_has_the_same_chance_to_calibrate():
+    groups = np.array([0] * 40 + list(range(40, 100)))
+    divisions = [set_aside(groups, 0.25, seed) for seed in range(2000)]
+    drawn = np.bincount(np.concatenate([division.drawn for division in divisions])) / 2000
+    distinct = np.bincount(np.concatenate([groups[division.distinct] for division in divisions])) / 2000
+    assert drawn == pytest.approx(0.25, abs=0.04) and distinct[np.unique(groups)] == pytest.approx(0.25, abs=0.04)
+
+
+def test_a_test_part_that_contradicts_the_promise_is_named_first():
+    corpus = random_corpus(3, 1500, single=True, words=200)
+    write("train.txt", "".join(f"{own.labels[0]}\t{own.text}\n" for own in corpus.train))
+    for name, wrong_every in (("like.txt", 10**6), ("unlike.txt", 4)):
+        labels = ["c0" if row % wrong_every == 1 else own.labels[0] for row, own in enumerate(corpus.test)]
+        write(name, "".join(f"{label}\t{own.text}\n" for label, own in zip(labels, corpus.test, strict=True)))
+    assert run("meta", "train.txt", "like.txt", "--target", 0.9).stderr.startswith("the cut meets the")
+    said = run("meta", "train.txt", "unlike.txt", "--target", 0.9).stderr
+    assert said.startswith("the test part contradicts the promise") and "meets" not in said
+
+
+@pytest.mark.parametrize("options", [[], ["--target", 0.5], ["--chars", 4], ["--learner", "knn"]])
+def test_documents_without_a_known_word_are_rejected_and_counted(single_table, options):
+    texts = "\nzzzqq xxyzzting\n?!\nnet profit rose in the quarter\n"
+    run("meta", single_table, *options, "--save", "meta.model")
+    records = map(json.loads, run("predict", "meta.model", "--format", "jsonl", stdin=texts).stdout.splitlines())
+    assert [(own["verdict"], own["reliability"] > 0) for own in records] == [("reject", False)] * 3 + [("accept", True)]
+    run("train", single_table, "--save", "model")
+    assert "3 of 4 documents are blank or have no known term" in run("predict", "model", stdin=texts).stderr
+
+
+def test_score_tables_and_test_results_must_be_of_the_calibrated_classifier(table):
+    run("train", table, "--folds", 5, "--scores", "dev.tsv", "-o", "dev")
+    for name, options in {"test": [], "other": ["--c", 5], "bayes": ["--learner", "nb"]}.items():
+        run("train", table, *options, "--scores", f"{name}.tsv", "-o", name)
+    call = ["meta", "--calibration", "dev", "--calibration-scores", "dev.tsv", "--test-scores"]
+    assert "other.tsv disagrees with its result file" in refusal(*call, "other.tsv", "test")
+    assert "unlike the calibration scores" in refusal(*call, "bayes.tsv", "bayes")
+    assert "unlike the calibration scores" in refusal(*call[:3], "bayes")
+    rounded = re.sub(r"-?\d+\.\d+", lambda score: f"{float(score[0]):.2f}", Path("test").read_text())
+    assert run(*call, "test.tsv", write("rounded", rounded)).stdout
+    bare = write("bare", re.sub(r":-?[\d.]+", "", Path("test").read_text()))
+    assert run(*call, "test.tsv", bare).stdout and "disagrees" in refusal(*call, "bayes.tsv", bare)

@@ -11,19 +11,35 @@ from stwtools.formats.files import Content, write_files
 from stwtools.formats.guard import declare
 from stwtools.formats.results import read_results, result_lines
 from stwtools.formats.scores import decision_lines, read_scores, score_lines
+from stwtools.native.declare import Flags
 from stwtools.recipe import Recipe, names_of
 from stwtools.reliability.meta import USUAL_TARGET, Verdicts, fit_meta, judge_documents
 from stwtools.reliability.outside import judge_results
+from stwtools.reliability.target import contradicts
 from stwtools.settings import Stage, option_name
+
+
+def _promise(right: Flags, recipe: Recipe, estimated: bool) -> str:
+    """`right` is of the accepted documents that have answers."""
+    target, part = recipe.target, "out-of-fold estimate" if estimated else "test part"
+    if not len(right) or right.mean() >= target:
+        return f"the cut meets the target {target:g} with confidence {recipe.confidence:g}"
+    found = f"{percent(right.mean())}% of its accepted documents are right"
+    if contradicts(right, target, recipe.confidence):
+        return (
+            f"the {part} contradicts the promise of {target:g}: only {found}. Do not rely on this cut for such "
+            "documents; add some of them to the training part"
+        )
+    return f"the {part} falls short of the target {target:g}, by no more than chance explains: {found}"
 
 
 def _summary(verdicts: Verdicts, recipe: Recipe, estimated: bool) -> str:
     accepted, right, level = verdicts.accepted, verdicts.right, recipe.target or USUAL_TARGET
-    lines = ["out-of-fold estimates for the training part"] if estimated else []
-    if recipe.target:
-        lines.append(f"the cut meets the target {recipe.target:g} with confidence {recipe.confidence:g}")
+    answered = any(verdicts.results.answers)
+    lines = [_promise(right[accepted & answered], recipe, estimated)] if recipe.target else []
+    lines += ["out-of-fold estimates for the training part"] if estimated else []
     lines.append(f"coverage {percent(accepted.mean())}% ({accepted.sum()} of {len(accepted)} documents accepted)")
-    if not any(verdicts.results.answers):
+    if not answered:
         return "\n".join([*lines, "the documents have no answers, so accuracy is not measured\n"])
     on_accepted = f"{percent(right[accepted].mean())}%" if accepted.any() else "undefined"
     lines.append(f"accuracy {on_accepted} on accepted documents, {percent(right.mean())}% on all")
@@ -38,6 +54,7 @@ def _judge_outside(
     calibration: str, tables: tuple[str, ...], options: dict[str, Any], outputs: list[str | None]
 ) -> tuple[Recipe, Verdicts]:
     (test,), encoding, sep = inputs_or_stdin(options.pop("inputs")), options.pop("encoding"), options.pop("sep")
+    spelling = options.pop("label_spelling")
     own = {name: options.pop(name) for name in [*names_of(Stage.META), "seed"]}
     if unused := [option_name(name) for name, value in options.items() if value not in (None, False, ())]:
         raise click.UsageError(f"--calibration trains no base classifier, so it takes no {listed(unused)}")
@@ -45,7 +62,7 @@ def _judge_outside(
         raise click.UsageError("give --calibration-scores and --test-scores together")
     declare([calibration, test, *tables], outputs)
     recipe = Recipe().with_options(own)
-    dev, tested = (read_results(path, sep, encoding, scores=True) for path in (calibration, test))
+    dev, tested = (read_results(path, sep, encoding, True, spelling) for path in (calibration, test))
     scores = (read_scores(tables[0], encoding), read_scores(tables[1], encoding)) if tables else None
     return recipe, judge_results(recipe, dev, tested, scores)
 

@@ -7,7 +7,7 @@ from stwtools.collection import Collection
 from stwtools.learners.centroids import fit_bayes, fit_rocchio
 from stwtools.learners.knn import fit_knn
 from stwtools.learners.svm import fit_svm
-from stwtools.native.declare import Floats, Longs
+from stwtools.native.declare import Flags, Floats, Longs
 from stwtools.recipe import Recipe
 from stwtools.registry import Registry
 from stwtools.sparse import Sparse
@@ -18,6 +18,10 @@ class Scorer(Protocol):
     @property
     def boundary(self) -> float:
         """The score at which the learner itself is undecided."""
+
+    @property
+    def used_terms(self) -> Flags:
+        """The terms that can bear on a score."""
 
     def scores(self, counts: Sparse) -> Floats:
         """Documents x categories. A document's scores never depend on the other documents."""

@@ -10,7 +10,7 @@ from stwtools.collection import Collection
 from stwtools.learners.boosting import Booster, sigmoid
 from stwtools.learners.catalogue import Scorer
 from stwtools.learners.knn import Neighbours, shares_of, sharpened, similar_documents
-from stwtools.native.declare import Floats, Longs
+from stwtools.native.declare import Flags, Floats, Longs
 from stwtools.recipe import Recipe
 from stwtools.sparse import Sparse
 from stwtools.weighting.fitting import terms_in_names
@@ -95,6 +95,10 @@ class Ensemble:
     shares: list[float]
     second_stage: SecondStage | None
     boundary: ClassVar[float] = 0.0
+
+    @property
+    def used_terms(self) -> Flags:
+        return np.any([member.used_terms for member in self.members], axis=0)
 
     def scores(self, counts: Sparse) -> Floats:
         scores = [member.scores(counts) - np.float32(member.boundary) for member in self.members]

@@ -8,7 +8,7 @@ import numpy as np
 from stwtools.collection import Collection
 from stwtools.defaults import plain_tfidf
 from stwtools.kernels.neighbours import find_nearest, vote_locally
-from stwtools.native.declare import Floats, Longs
+from stwtools.native.declare import Flags, Floats, Longs
 from stwtools.native.lanes import as_block, new_block
 from stwtools.parallel import lazy, parallel_map
 from stwtools.recipe import Recipe
@@ -58,6 +58,10 @@ class Neighbours:
     @lazy
     def _postings(self) -> Sparse:
         return self._vectors.rows.transposed()
+
+    @property
+    def used_terms(self) -> Flags:
+        return self.weighting.factors.used
 
     def _queries(self, counts: Sparse) -> Vectors:
         return self.weighting.vectors(counts, self._vectors.terms)

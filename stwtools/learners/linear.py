@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from stwtools.collection import Collection
-from stwtools.native.declare import Floats, Longs
+from stwtools.native.declare import Flags, Floats, Longs
 from stwtools.native.lanes import new_block
 from stwtools.parallel import parallel_map
 from stwtools.sparse import Sparse
@@ -21,6 +21,10 @@ class Linear:
     weights: Sparse  # categories x terms, times the local factors
     intercepts: Floats
     boundary: ClassVar[float] = 0.0
+
+    @property
+    def used_terms(self) -> Flags:
+        return self.weighting.factors.used
 
     def _blocks(self, vectors: Vectors, categories: Longs) -> tuple[Floats, Floats]:
         weights = self.weights.write_into_block(categories, new_block(len(vectors.terms)), vectors.column_of_term)

@@ -22,6 +22,7 @@ class Evidence:
     assigned: Flags
     familiarity: Floats  # how common the decision is, and how long the document
     neighbourhood: Floats  # no columns unless neighbours are used
+    ceiling: Floats  # the most reliability that the decision can have
 
     def __len__(self) -> int:
         return len(self.margins)
@@ -50,13 +51,17 @@ def finite_margins(rule: Rule, scores: Floats) -> Floats:
     return margins
 
 
+def _occurrences(wanted: Longs, among: Longs) -> Longs:
+    ordered = np.sort(among)
+    return np.searchsorted(ordered, wanted, side="right") - np.searchsorted(ordered, wanted)
+
+
 def familiarity(known: Sparse, margins: Floats, assigned: Flags) -> Floats:
     """How often the decision's best category, its rarest one and its whole set occur among `known` sets."""
     sizes = np.append(known.column_counts(), np.count_nonzero(known.lengths == 0))
     best = sizes[predicted_classes(margins, assigned)]
     rarest = np.where(assigned, sizes[:-1], best[:, None]).min(axis=1)
-    keys, wanted = np.sort(known.row_hashes()), Sparse.of_dense(assigned).row_hashes()
-    whole = np.searchsorted(keys, wanted, side="right") - np.searchsorted(keys, wanted)
+    whole = _occurrences(Sparse.of_dense(assigned).row_hashes(), known.row_hashes())
     return np.log((np.column_stack([best, rarest, whole]) + 0.5) / len(known)).astype(np.float32)
 
 
@@ -66,22 +71,37 @@ class Witness:
 
     labels: Sparse
     neighbours: Neighbours | None
+    disputed: Sparse | None = None  # the counts of the documents whose copies have other labels
+    disputed_labels: Sparse | None = None
 
     @staticmethod
     def fit(recipe: Recipe, train: Collection) -> "Witness":
-        return Witness(
-            train.labels, similar_documents(train) if recipe.representation in ("neighbours", "all") else None
-        )
+        neighbours = similar_documents(train) if recipe.representation in ("neighbours", "all") else None
+        answers = train.labels.row_hashes()
+        rows = np.flatnonzero(np.isin(train.twins, train.twins[answers != answers[train.twins]]))
+        return Witness(train.labels, neighbours, train.counts.select(rows), train.labels.select(rows))
 
     @lazy
     def _answer_hashes(self) -> Longs:
         return self.labels.row_hashes()
 
-    def evidence(self, rule: Rule, scores: Floats, counts: Sparse) -> Evidence:
+    def evidence(self, rule: Rule, scores: Floats, counts: Sparse, recognised: Flags) -> Evidence:
         margins, assigned = finite_margins(rule, scores), rule.assign(scores)
         common = np.column_stack([familiarity(self.labels, margins, assigned), np.log1p(counts.lengths)])
         nearby = self._neighbourhood(self.neighbours.nearest(counts), assigned) if self.neighbours else margins[:, :0]
-        return Evidence(margins, assigned, common.astype(np.float32), nearby)
+        ceiling = self._agreement_of_copies(counts, assigned) * recognised
+        return Evidence(margins, assigned, common.astype(np.float32), nearby, ceiling)
+
+    def _agreement_of_copies(self, counts: Sparse, assigned: Flags) -> Floats:
+        """A text that was labelled in several ways will be again, however sure the classifier is of it."""
+        if not self.disputed or not self.disputed_labels:
+            return np.ones(len(counts), np.float32)
+        known_texts, texts = self.disputed.row_hashes(), counts.row_hashes()
+        copies = _occurrences(texts, known_texts)
+        agreeing = _occurrences(
+            3 * texts + Sparse.of_dense(assigned).row_hashes(), 3 * known_texts + self.disputed_labels.row_hashes()
+        )
+        return ((agreeing + 1) / (copies + 1)).astype(np.float32)
 
     def _neighbourhood(self, found: Sparse, assigned: Flags) -> Floats:
         """A neighbour is like the decision if its categories are exactly those assigned."""

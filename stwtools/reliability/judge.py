@@ -73,7 +73,10 @@ class Judge:
         for head in np.unique(heads).tolist():
             rows = np.flatnonzero(heads == head)
             logits[rows] = self.heads[head].logits(table[rows], None if counts is None else counts.select(rows))
-        return sigmoid(logits).round(6)
+        return np.minimum(sigmoid(logits), evidence.ceiling).round(6)
+
+    def accepts(self, reliability: Doubles) -> Flags:
+        return (reliability >= self.cut) & (reliability > 0)
 
     def reliability_of(self, examples: Examples) -> Doubles:
         return self.reliability(examples.evidence, None if examples.documents is None else examples.documents.counts)

@@ -1,7 +1,8 @@
 """Learning a base classifier together with its meta-classifier, and judging decisions with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from stwtools.reliability.curves import Curve
 from stwtools.reliability.evidence import Evidence, Witness
 from stwtools.reliability.judge import Examples, Judge, fit_judge
 from stwtools.reliability.representations import plain_scores
-from stwtools.reliability.target import candidate_cuts, certified_cut
+from stwtools.reliability.target import Sample, candidate_cuts, certified_cut
 from stwtools.sparse import Sparse
 
 CALIBRATION_SHARE = 0.25
@@ -48,20 +49,38 @@ def exactly_right(results: Results) -> Flags:
     )
 
 
-def set_aside(twins: Longs, share: float, seed: int) -> tuple[Longs, Longs]:
-    """Rows to learn from and rows to calibrate on, at random, with duplicates on one side."""
-    leaders = np.unique(twins)
-    if len(leaders) < FEWEST_DOCUMENTS:
+class Division(NamedTuple):
+    """The rows that a model learns from, and those that certify its cut.
+
+    Copies of a text may be real traffic, where each row is a fresh draw, or an artefact such as upsampling, where
+    only distinct texts are. The rows cannot tell which, so there is a fair sample for either case.
+    """
+
+    learning: Longs
+    drawn: Longs  # rows, each with the same chance
+    distinct: Longs  # of those, one for each text that is kept from learning with all its copies
+
+
+def set_aside(duplicate_groups: Longs, share: float, seed: int) -> Division:
+    """Keeps this share of the rows, and of the distinct texts, from learning."""
+    groups = np.unique(duplicate_groups)
+    if len(groups) < FEWEST_DOCUMENTS:
         raise DataError(f"meta needs at least {FEWEST_DOCUMENTS} different labelled documents, and works with hundreds")
-    aside = np.isin(twins, random_stream(seed, "calibration").permutation(leaders)[: round(share * len(leaders))])
-    return np.flatnonzero(~aside), np.flatnonzero(aside)
+    random = random_stream(seed, "calibration")
+    unseen = np.isin(duplicate_groups, random.permutation(groups)[: round(share * len(groups))])
+    # A random row stands for each text, and is drawn if the text is. Its copies are drawn by themselves.
+    shuffled = random.permutation(len(duplicate_groups))
+    representative = np.zeros(len(shuffled), bool)
+    representative[shuffled[np.unique(duplicate_groups[shuffled], return_index=True)[1]]] = True
+    drawn = np.where(representative, unseen, random.random(len(shuffled)) < share)
+    return Division(np.flatnonzero(~unseen & ~drawn), np.flatnonzero(drawn), np.flatnonzero(unseen & representative))
 
 
-def with_certified_cut(recipe: Recipe, judge: Judge, learned: Examples, calibration: Examples) -> Judge:
-    if calibration.documents is not None:  # copies of a text are not independent trials
-        calibration = calibration.subset(np.unique(calibration.documents.twins))
-    cuts, reliability = candidate_cuts(judge.reliability_of(learned)), judge.reliability_of(calibration)
-    return replace(judge, cut=certified_cut(cuts, reliability, calibration.right, recipe.target, recipe.confidence))
+def with_certified_cut(recipe: Recipe, judge: Judge, learned: Examples, samples: Sequence[Examples]) -> Judge:
+    """The judge with the loosest cut that meets the recipe's target on every sample."""
+    cuts = candidate_cuts(judge.reliability_of(learned))
+    judged = [Sample(judge.reliability_of(sample), sample.right) for sample in samples]
+    return replace(judge, cut=certified_cut(cuts, judged, recipe.target, recipe.confidence))
 
 
 def _examples(evidence: Evidence, documents: Collection) -> Examples:
@@ -71,7 +90,7 @@ def _examples(evidence: Evidence, documents: Collection) -> Examples:
 
 def _observe(model: Model, witness: Witness, counts: Sparse) -> tuple[Floats, Evidence]:
     scores = model.scorer.scores(counts)
-    return scores, witness.evidence(model.rule, scores, counts)
+    return scores, witness.evidence(model.rule, scores, counts, model.recognises(counts))
 
 
 def _verdicts(
@@ -80,7 +99,7 @@ def _verdicts(
     assert model.judge
     results = results_of(scores, evidence.assigned, model.categories, documents.ids, documents.answers)
     plain = plain_scores(evidence, model.single_label)
-    return Verdicts(results, reliability, reliability >= model.judge.cut, plain, scores)
+    return Verdicts(results, reliability, model.judge.accepts(reliability), plain, scores)
 
 
 def judge_documents(model: Model, documents: Collection) -> Verdicts:
@@ -105,7 +124,8 @@ def fit_meta(recipe: Recipe, train: Collection) -> tuple[Model, Callable[[], Ver
 
     With a target, the calibration documents stay out of all learning, so the bound covers the very model delivered.
     """
-    learning, aside = set_aside(train.twins, CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
+    learning, drawn, distinct = set_aside(train.twins, CALIBRATION_SHARE if recipe.target else 0, recipe.seed)
+    aside = np.setdiff1d(np.arange(len(train)), learning)
     documents = train.subset(learning) if len(aside) else train
 
     def observe_fold(rest: Collection, fold: Collection) -> tuple[Floats, Evidence]:
@@ -119,7 +139,9 @@ def fit_meta(recipe: Recipe, train: Collection) -> tuple[Model, Callable[[], Ver
     if len(aside):
         calibration = train.subset(aside)
         aside_scores, aside_evidence = _observe(model, witness, calibration.counts)
-        judge = with_certified_cut(recipe, judge, examples, _examples(aside_evidence, calibration))
+        unlearned = _examples(aside_evidence, calibration)
+        samples = [unlearned.subset(np.searchsorted(aside, rows)) for rows in (drawn, distinct)]
+        judge = with_certified_cut(recipe, judge, examples, samples)
     model = replace(model, judge=judge)
 
     def estimates() -> Verdicts:
