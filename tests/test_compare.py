@@ -1,11 +1,12 @@
 import json
+import runpy
 from itertools import product
 
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
-from support import refusal, run, write
+from support import ROOT, refusal, run, write
 
 from stwtools.evaluation.comparison import compare
 from stwtools.evaluation.measures import Conventions
@@ -28,26 +29,89 @@ def compared(truth, systems, resamples=2000):
     return compare(named, Conventions(empty=0), resamples, 0.95, 0, baseline=False)
 
 
-def test_yang_and_lius_tests_agree_with_scipy():
-    truth, (a, b) = simulated(0, 80, [0.1, 0.14], categories=14)
-    (pair,) = compared(truth, [a, b], 10)["pairs"]
-    f1_a, f1_b = (f1_score(truth, own, average=None) for own in (a, b))
-    ranks = stats.rankdata([*f1_a, *f1_b])
+def single_label(first_only, second_only, classes=2, wrong=None):
+    """Files a and b, with so many documents that only one gets right. `wrong` is b's output where it errs."""
+    verdicts = [(True, False)] * first_only + [(False, True)] * second_only + [(True, True)] * 60 + [(False, False)] * 5
+    for place, name in enumerate("ab"):
+        lines = []
+        for number, right in enumerate(verdicts):
+            mistake = wrong if name == "b" and wrong is not None else f"c{(number + 1) % classes}"
+            answer = f"c{number % classes}"
+            lines.append(f"{number} : {answer if right[place] else mistake} : {answer}\n")
+        write(name, "".join(lines))
+    return "a", "b"
 
-    def proportions(*groups):
-        return stats.chi2_contingency([[own.sum(), (~own).sum()] for own in groups], correction=False).pvalue
 
-    expected = {
-        "micro_sign": stats.binomtest(int(((a == truth) & (b != truth)).sum()), int((a != b).sum())).pvalue,
-        "macro_sign": stats.binomtest(int((f1_a > f1_b).sum()), int((f1_a != f1_b).sum())).pvalue,
-        "macro_t": stats.ttest_rel(f1_a, f1_b).pvalue,
-        "macro_rank_t": stats.ttest_rel(ranks[:14], ranks[14:]).pvalue,
-        "proportion_precision": proportions(truth[a], truth[b]),
-        "proportion_recall": proportions(a[truth], b[truth]),
-        "proportion_error": proportions(a != truth, b != truth),
-    }
-    assert {test: pair["p"][test] for test in expected} == pytest.approx(expected)
-    assert (len(pair["wins"]), len(pair["losses"])) == ((f1_a > f1_b).sum(), (f1_a < f1_b).sum())
+@pytest.mark.parametrize(("classes", "wrong"), [(2, None), (50, None), (5, "")])
+def test_the_document_is_the_unit_on_single_label_data(classes, wrong):
+    found = json.loads(run("compare", *single_label(25, 13, classes, wrong), "--json").stdout)
+    p = found["pairs"][0]["p"]
+    expected = stats.binomtest(25, 38).pvalue
+    assert [p["micro_sign"], p["proportion_error"], p["proportion_recall"]] == pytest.approx([expected] * 3)
+    assert found["recommended"]["test"] == "micro_sign"
+    assert found["recommended"]["pairs"][0]["by"] == pytest.approx(12 / 103)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "latex"])
+def test_the_test_to_report_comes_first_and_names_the_system_ahead(form):
+    lines = run("compare", *single_label(13, 25), "--format", form).stdout.splitlines()
+    header, row = [line for line in lines if "McNemar" in line or "against" in line][:2]
+    assert lines.index(header) <= 2 and "accuracy" in header
+    assert [word for word in row.split() if word not in ("|", "&")][3:7] == ["b", "11.65", "0.0730", "no"]
+    assert any("macro rank t (fewer than 6 categories)" in line and "n/a" in line for line in lines)
+
+
+def test_a_test_that_does_not_apply_is_null_and_holm_skips_it():
+    write("silent", "".join(f"{n} :  : c{n % 2}\n" for n in range(103)))
+    pairs = json.loads(run("compare", *single_label(25, 13), "silent", "--json").stdout)["pairs"]
+    assert [pair["p"]["macro_rank_t"] for pair in pairs] == [None] * 3
+    assert [pair["p_holm"]["proportion_precision"] for pair in pairs] == [
+        pairs[0]["p"]["proportion_precision"],
+        None,
+        None,
+    ]
+    assert pairs[1]["not_applicable"]["proportion_precision"] == "a system assigns nothing"
+
+
+@pytest.mark.filterwarnings("ignore:Precision loss")
+def test_the_tests_agree_with_scipys_exact_permutation_test():
+    truth, (a, b) = simulated(3, 9, [0.1, 0.3], categories=8)
+    found = compared(truth, [a, b], 20_000)
+    outputs = np.vstack([a, b])
+
+    def statistics(first_rows, second_rows):
+        first, second = outputs[first_rows.astype(int)], outputs[second_rows.astype(int)]
+        scores = [2 * (truth & own).sum(0) / np.maximum(truth.sum(0) + own.sum(0), 1) for own in (first, second)]
+        return {
+            "micro_sign": (first != truth).sum() - (second != truth).sum(),
+            "proportion_recall": first[truth].sum() - second[truth].sum(),
+            "proportion_precision": truth[first].mean() - truth[second].mean(),
+            "macro_sign": np.sign(scores[0] - scores[1]).sum(),
+            "macro_t": stats.ttest_rel(*scores).statistic,
+            "macro_rank_t": stats.ttest_rel(*stats.rankdata(scores).reshape(2, -1)).statistic,
+        }
+
+    rows = np.arange(18.0).reshape(2, 9)
+    for test in statistics(*rows):
+        exact = stats.permutation_test(rows, lambda x, y, test=test: statistics(x, y)[test], permutation_type="samples")
+        tolerance = 1e-9 if test in ("micro_sign", "proportion_recall") else 0.01
+        assert found["pairs"][0]["p"][test] == pytest.approx(exact.pvalue, abs=tolerance), test
+    assert found["recommended"]["test"] == "randomisation_micro"
+    f1_a, f1_b = (f1_score(truth, own, average=None, zero_division=0) for own in (a, b))
+    assert [len(found["pairs"][0][side]) for side in ("wins", "losses")] == [(f1_a > f1_b).sum(), (f1_a < f1_b).sum()]
+
+
+def test_ranks_agree_with_scipy():
+    from stwtools.evaluation.significance import mean_ranks
+
+    values = np.random.default_rng(0).integers(3, size=(200, 4)) / 2
+    assert (mean_ranks(values) == stats.rankdata(values, axis=1)).all()
+
+
+def test_four_documents_are_too_few_for_the_bootstrap_and_its_interval():
+    (pair,) = json.loads(run("compare", *single_label(4, 0), "--json").stdout)["pairs"]
+    assert pair["p"]["bootstrap_micro"] == pytest.approx(2 / 2**4, abs=0.01)
+    assert pair["difference"]["micro"]["interval"][0] == 0
 
 
 def f1(truth, output):
@@ -77,12 +141,16 @@ def test_the_bootstrap_matches_a_plain_loop():
         assert found["pairs"][0]["p"][f"bootstrap_{average}"] == pytest.approx(p, abs=0.03)
 
 
-def test_equal_systems_are_rarely_called_different_and_unequal_ones_are():
-    def rejections(rates, trials):
-        tables = [compared(*simulated(seed, 100, rates, 10), 200)["pairs"][0]["p"] for seed in range(trials)]
-        return [np.mean([table[test] <= 0.05 for table in tables]) for test in tables[0]]
+SIMULATION = runpy.run_path(str(ROOT / "scripts" / "check_significance.py"))
 
-    assert max(rejections([0.15, 0.15], 200)) <= 0.1 and min(rejections([0.05, 0.2], 10)) >= 0.9
+
+@pytest.mark.parametrize("kind", SIMULATION["KINDS"].values(), ids=SIMULATION["KINDS"])
+def test_equal_systems_are_rarely_called_different_and_unequal_ones_are(kind):
+    trials = 300
+    levels = SIMULATION["rejection_rates"](kind, trials, (50, 200))
+    powers = SIMULATION["rejection_rates"](kind, 10, (500,), (0.1, 0.4))
+    assert max(rate for rate in levels.values() if rate is not None) <= stats.binom.ppf(0.999, trials, 0.05) / trials
+    assert min(rate for rate in powers.values() if rate is not None) >= 0.7
 
 
 def test_holm():
@@ -94,7 +162,8 @@ def test_identical_systems_get_one_whatever_the_order_of_lines():
     found = json.loads(
         run("compare", write("a", "".join(lines)), write("b", "".join(lines[::-1])), "a", "--json").stdout
     )
-    assert {p for pair in found["pairs"] for kind in ("p", "p_holm") for p in pair[kind].values()} == {1}
+    assert {p for pair in found["pairs"] for kind in ("p", "p_holm") for p in pair[kind].values()} == {1, None}
+    assert [pair["ahead"] for pair in found["recommended"]["pairs"]] == [None] * 3
     assert [(pair["a"], pair["b"]) for pair in found["pairs"]] == [("a", "b"), ("a", "a (3)"), ("b", "a (3)")]
 
 

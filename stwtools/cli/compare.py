@@ -1,3 +1,5 @@
+"""The `compare` command, and its tables."""
+
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +10,7 @@ from stwtools.cli.common import PATH, GroupedCommand, output_option, scoring_opt
 from stwtools.evaluation.comparison import AVERAGES, compare
 from stwtools.evaluation.layout import LAYOUTS, Table, percent
 from stwtools.evaluation.measures import Conventions, listed_categories
+from stwtools.evaluation.significance import LEVEL
 from stwtools.formats.files import write_file
 from stwtools.formats.guard import declare
 from stwtools.formats.results import read_results
@@ -21,8 +24,37 @@ def _p_value(p: float) -> str:
     return "<0.0001" if p < 0.00005 else f"{p:.4f}"
 
 
+def _findings(recommended: dict[str, Any], p_heads: dict[str, str]) -> Table:
+    title = f"Report for {recommended['data']} data: {recommended['name']}"
+    rows = [
+        [
+            f"{pair['a']} against {pair['b']}",
+            pair["ahead"] or "neither",
+            percent(pair["by"]),
+            *(_p_value(pair[kind]) for kind in p_heads),
+            "yes" if pair["significant"] else "no",
+        ]
+        for pair in recommended["pairs"]
+    ]
+    margin_head = f"by ({recommended['measure']})"
+    return [[title, "ahead", margin_head, *p_heads.values(), f"significant at {LEVEL:.0%}"], *rows]
+
+
+def _tests(pair: dict[str, Any], p_heads: dict[str, str]) -> Table:
+    rows = []
+    for test in pair["p"]:
+        name = test.replace("_", " ")
+        if reason := pair["not_applicable"].get(test):
+            rows.append([f"{name} ({reason})", *["n/a"] * len(p_heads)])
+        else:
+            rows.append([name, *(_p_value(pair[kind][test]) for kind in p_heads)])
+    return [[f"{pair['a']} against {pair['b']}", *p_heads.values()], *rows]
+
+
 def _tables(found: dict[str, Any], confidence: float, detail: bool) -> Iterator[Table]:
     systems, pairs = found["systems"], found["pairs"]
+    p_heads = {"p": "p", "p_holm": "p after Holm"} if len(pairs) > 1 else {"p": "p"}
+    yield _findings(found["recommended"], p_heads)
     f1_heads = [f"{average}-F1 ({100 * confidence:g}% interval)" for average in AVERAGES]
     rows = [[own["name"], *(_with_interval(own[a]) for a in AVERAGES), percent(own["exact_match"])] for own in systems]
     yield [["system", *f1_heads, "exact match"], *rows]
@@ -32,10 +64,8 @@ def _tables(found: dict[str, Any], confidence: float, detail: bool) -> Iterator[
         for pair in pairs
     ]
     yield [["difference", *f1_heads, "categories won / lost / tied"], *rows]
-    kinds = {"p": "p", "p_holm": "p after Holm"} if len(pairs) > 1 else {"p": "p"}
     for pair in pairs:
-        rows = [[test.replace("_", " "), *(_p_value(pair[kind][test]) for kind in kinds)] for test in pair["p"]]
-        yield [[f"{pair['a']} against {pair['b']}", *kinds.values()], *rows]
+        yield _tests(pair, p_heads)
     if detail:
         rows = [
             [name, str(row["answers"]), *(percent(own["per_category"][name]["f1"]) for own in systems)]
@@ -61,6 +91,8 @@ def command(
     seed: int, output: str, categories: str | None, empty: int, sep: str | None, encoding: str | None, label_spelling: str | None,
 ) -> None:  # fmt: skip
     """Set result files for the same documents side by side, with bootstrap intervals and paired significance tests.
+
+    The first table has the one test to report for this kind of data, and says which system is ahead.
 
     \b
     Examples:

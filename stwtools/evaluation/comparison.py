@@ -3,19 +3,32 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stwtools.errors import DataError, listed
 from stwtools.evaluation import significance
 from stwtools.evaluation.measures import Conventions, evaluate, scored_categories, signature
-from stwtools.evaluation.resampling import Patterns, share_as_large
+from stwtools.evaluation.resampling import Patterns
 from stwtools.formats.results import Results
 from stwtools.native.declare import Doubles
 from stwtools.parallel import progress
 
 AVERAGES = ("micro", "macro")
+
+
+class Recommendation(NamedTuple):
+    """The one test that a paper should report for a kind of data."""
+
+    data: str
+    measure: str
+    test: str  # its key among the p-values
+    name: str
+
+
+FOR_SINGLE_LABEL = Recommendation("single-label", "accuracy", "micro_sign", "exact McNemar test")
+FOR_MULTI_LABEL = Recommendation("multi-label", "micro-F1", "randomisation_micro", "paired randomisation test")
 
 
 def aligned(systems: Mapping[str, Results]) -> list[Results]:
@@ -39,30 +52,15 @@ def aligned(systems: Mapping[str, Results]) -> list[Results]:
     return ordered
 
 
-def _yang_and_liu(patterns: Patterns, first: int, second: int) -> dict[str, float]:
-    weights, answers = patterns.weights, patterns.answers
-
-    def count(matrix: Any) -> int:
-        return int((weights @ matrix).sum())
-
-    outputs = [patterns.outputs[system] for system in (first, second)]
-    errors = [abs(own - answers) for own in outputs]
-    hits, expected = [count(own * answers) for own in outputs], count(answers)
-    shared, decisions = count(errors[0] * errors[1]), int(weights.sum()) * answers.shape[1]
-    f1, other_f1 = (patterns.category_f1(patterns.totals[system]) for system in (first, second))
-    return {
-        "micro_sign": significance.sign_test(count(errors[1]) - shared, count(errors[0]) - shared),
-        "macro_sign": significance.sign_test(int((f1 > other_f1).sum()), int((f1 < other_f1).sum())),
-        "macro_t": significance.paired_t_test(f1, other_f1),
-        "macro_rank_t": significance.rank_t_test(f1, other_f1),
-        "proportion_precision": significance.proportion_test(hits[0], count(outputs[0]), hits[1], count(outputs[1])),
-        "proportion_recall": significance.proportion_test(hits[0], expected, hits[1], expected),
-        "proportion_error": significance.proportion_test(count(errors[0]), decisions, count(errors[1]), decisions),
-    }
-
-
 def _interval(values: Doubles, confidence: float) -> list[float]:
     return np.quantile(values, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
+
+
+def _difference_interval(differences: Doubles, confidence: float, swap_p: float | None) -> list[float]:
+    """Readers take an interval without 0 for a test, so it leaves 0 out only if the randomisation test agrees."""
+    low, high = _interval(differences, confidence)
+    significant = swap_p is not None and swap_p <= 1 - confidence
+    return [low, high] if significant else [min(low, 0.0), max(high, 0.0)]
 
 
 def _pair(
@@ -76,23 +74,39 @@ def _pair(
     first, second = pair
     observed = patterns.f1(patterns.totals[first]) - patterns.f1(patterns.totals[second])
     drawn = resampled[first] - resampled[second]
-    shuffled = patterns.shuffled_differences(first, second, len(drawn), np.random.default_rng([seed, 1]))
-    nulls = {"bootstrap": drawn - observed, "randomisation": shuffled}
-    p = {
-        f"{test}_{average}": value
-        for test, null in nulls.items()
-        for average, value in zip(AVERAGES, share_as_large(null, observed), strict=True)
-    }
+    p_values = significance.paired_tests(patterns, first, second, drawn, np.random.default_rng([seed, 1]))
+    if patterns.single_label:
+        margin = significance.error_test(patterns, first, second).errors_saved / patterns.weights.sum()
+    else:
+        margin = observed[0]
     lead = patterns.category_f1(patterns.totals[first]) - patterns.category_f1(patterns.totals[second])
     return {
+        "margin": float(margin),
         "difference": {
-            average: {"f1": observed[place], "interval": _interval(drawn[:, place], confidence)}
+            average: {
+                "f1": observed[place],
+                "interval": _difference_interval(drawn[:, place], confidence, p_values[f"randomisation_{average}"]),
+            }
             for place, average in enumerate(AVERAGES)
         },
-        "p": p | _yang_and_liu(patterns, first, second),
+        "p": p_values,
+        "not_applicable": significance.inapplicable_tests(patterns, first, second),
         "wins": [name for name, gap in zip(categories, lead, strict=True) if gap > 0],
         "losses": [name for name, gap in zip(categories, lead, strict=True) if gap < 0],
         "ties": int((lead == 0).sum()),
+    }
+
+
+def _finding(pair: Mapping[str, Any], test: str) -> dict[str, Any]:
+    ahead = pair["a"] if pair["margin"] > 0 else pair["b"]
+    return {
+        "a": pair["a"],
+        "b": pair["b"],
+        "ahead": ahead if pair["margin"] else None,
+        "by": abs(pair["margin"]),
+        "p": pair["p"][test],
+        "p_holm": pair["p_holm"][test],
+        "significant": pair["p_holm"][test] < significance.LEVEL,
     }
 
 
@@ -121,7 +135,9 @@ def compare(
     for test in pairs[0]["p"]:
         for pair_found, adjusted in zip(pairs, significance.holm([own["p"][test] for own in pairs]), strict=True):
             pair_found.setdefault("p_holm", {})[test] = adjusted
+    recommended = FOR_SINGLE_LABEL if patterns.single_label else FOR_MULTI_LABEL
     return {
+        "recommended": recommended._asdict() | {"pairs": [_finding(pair, recommended.test) for pair in pairs]},
         "documents": len(systems[0].ids),
         "categories": len(categories),
         "signature": f"{signature(categories, conventions)}|resamples:{resamples}|confidence:{confidence}|seed:{seed}",

@@ -14,11 +14,13 @@ from scipy.sparse import csr_array, hstack
 from stwtools.formats.results import Names, Results
 from stwtools.native.declare import Doubles, Flags
 
-CELLS_AT_ONCE = 2_000_000
-ROUNDING = 1e-12  # differences this close count as equally large
+CELLS_AT_ONCE = 200_000  # small enough for the processor's cache
+FEWEST_AT_ONCE = 16  # resamples
 
 
 class Patterns:
+    """The documents that several systems decided, grouped by their true labels and outputs."""
+
     def __init__(self, systems: Sequence[Results], categories: Sequence[str], empty: int) -> None:
         found = Counter(zip(systems[0].answers, *(system.outputs for system in systems), strict=True))
         column_of = {name: column for column, name in enumerate(categories)}
@@ -28,25 +30,49 @@ class Patterns:
             places = np.array(entries, int).reshape(-1, 2).T
             return csr_array((np.ones(len(entries)), tuple(places)), shape=(len(lists), len(categories)))
 
+        # An output may be empty, as where `meta` rejected the document.
+        self.single_label = all(
+            len(answer) == 1 and all(len(output) <= 1 for output in outputs) for answer, *outputs in found
+        )
         self.weights, self.empty = np.array(list(found.values())), empty
         self.answers, *self.outputs = map(matrix, zip(*found, strict=True))
         # For each category, F1's numerator and then its denominator.
         self.parts = [hstack([2 * own * self.answers, own + self.answers], format="csr") for own in self.outputs]
         self.totals = [self.weights @ part for part in self.parts]
+        self.true_label_count = (self.weights @ self.answers).sum()
+
+    def errors(self, system: int) -> Doubles:
+        """The errors on a document of each pattern: its wrong decisions, or on single-label data 1 if it is wrong."""
+        wrong_decisions = abs(self.outputs[system] - self.answers).sum(axis=1)
+        return np.minimum(wrong_decisions, 1) if self.single_label else wrong_decisions
+
+    def hits(self, system: int) -> Doubles:
+        """The true labels that the system finds on a document of each pattern."""
+        return (self.outputs[system] * self.answers).sum(axis=1)
 
     def category_f1(self, totals: Doubles) -> Doubles:
+        """Each category's F1, along the last axis."""
         top, bottom = np.split(totals, 2, axis=-1)
         return np.where(bottom > 0, top / np.maximum(bottom, 1), self.empty)
+
+    def micro_f1(self, totals: Doubles) -> Doubles:
+        """F1 of the pooled counts."""
+        pooled = np.stack([half.sum(axis=-1) for half in np.split(totals, 2, axis=-1)], axis=-1)
+        return self.category_f1(pooled)[..., 0]
+
+    def micro_precision(self, totals: Doubles) -> Doubles:
+        """Precision of the pooled counts, for totals over all the documents."""
+        twice_hits, assigned_and_true = (half.sum(axis=-1) for half in np.split(totals, 2, axis=-1))
+        return twice_hits / 2 / np.maximum(assigned_and_true - self.true_label_count, 1)
 
     def f1(self, totals: Doubles, counted: Flags | None = None) -> Doubles:
         """Micro and macro F1, along the last axis."""
         by_category = self.category_f1(totals)
         counted = np.ones(by_category.shape, bool) if counted is None else counted | ~counted.any(-1, keepdims=True)
-        pooled = np.stack([half.sum(axis=-1) for half in np.split(totals, 2, axis=-1)], axis=-1)
-        return np.concatenate([self.category_f1(pooled), by_category.mean(-1, keepdims=True, where=counted)], axis=-1)
+        return np.stack([self.micro_f1(totals), by_category.mean(-1, where=counted)], axis=-1)
 
     def _chunks(self, resamples: int) -> Iterator[int]:
-        step = max(1, CELLS_AT_ONCE // max(self.parts[0].shape))
+        step = max(FEWEST_AT_ONCE, CELLS_AT_ONCE // max(self.parts[0].shape))
         return (min(step, resamples - done) for done in range(0, resamples, step))
 
     def bootstrap(self, resamples: int, random: np.random.Generator) -> Doubles:
@@ -60,20 +86,16 @@ class Patterns:
             chunks.append([self.f1(own, counted) for own in totals])
         return np.concatenate(chunks, axis=1)
 
-    def shuffled_differences(self, first: int, second: int, resamples: int, random: np.random.Generator) -> Doubles:
-        """Resamples x (micro, macro), with each document's two outputs swapped at random."""
+    def swapped_totals(
+        self, first: int, second: int, resamples: int, random: np.random.Generator
+    ) -> Iterator[tuple[Doubles, Doubles]]:
+        """Two systems' totals, some resamples at a time, with each document's two outputs swapped at random."""
         change = self.parts[second] - self.parts[first]
-        differing = np.flatnonzero(abs(change).sum(axis=1))
-        chunks = []
+        differing = abs(change).sum(axis=1) > 0
+        # Most patterns have one document, and a random bit is far cheaper than a binomial draw.
+        unique, repeated = differing & (self.weights == 1), differing & (self.weights > 1)
+        unique_change, repeated_change = change[np.flatnonzero(unique)], change[np.flatnonzero(repeated)]
         for size in self._chunks(resamples):
-            moved = (
-                random.binomial(self.weights[differing], 0.5, (size, len(differing))).astype(float) @ change[differing]
-            )
-            chunks.append(self.f1(self.totals[first] + moved) - self.f1(self.totals[second] - moved))
-        return np.concatenate(chunks)
-
-
-def share_as_large(null_differences: Doubles, observed: Doubles) -> list[float]:
-    """The p-values. The observed difference counts as one of the resamples, so none is 0."""
-    as_large = np.count_nonzero(np.abs(null_differences) >= np.abs(observed) - ROUNDING, axis=0)
-    return ((as_large + 1) / (len(null_differences) + 1)).tolist()
+            moved = random.integers(2, size=(size, unique.sum()), dtype=bool) @ unique_change
+            moved += random.binomial(self.weights[repeated], 0.5, (size, repeated.sum())) @ repeated_change
+            yield self.totals[first] + moved, self.totals[second] - moved
