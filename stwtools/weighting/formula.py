@@ -1,20 +1,35 @@
 """A user's own function of A, B, C and D."""
 
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stwtools.errors import DataError, SettingError
 from stwtools.native.declare import Doubles
 from stwtools.recipe import Recipe
+from stwtools.weighting.imports import Imports, imports_of
 from stwtools.weighting.schemes import Cells, CellScheme
 
 LARGEST_FACTOR = 1e15  # its square must fit a float32
+# A row each for A, B, C and D. Real tables can hide a dependence, as when all of them have A = 0.
+TRIAL_TABLES = np.array([[7.0, 1, 40, 3], [12, 2, 5, 150], [53, 9, 20, 31], [928, 988, 935, 816]])
+TABLES_RECHECKED = 5
+
+
+class Formula(NamedTuple):
+    function: Any
+    imports: Imports
+
+
+class NotCellWise(Exception):
+    """A table's factor depends on which other tables the function is given."""
 
 
 @lru_cache
-def _function(name: str, source: str) -> Any:
+def load_formula(name: str, source: str) -> Formula:
+    """Runs the source of a formula named FILE.py:FUNCTION, and reads the modules that it imports."""
     path, _, function = name.rpartition(":")
     namespace: dict[str, Any] = {"__file__": path}
     try:
@@ -23,16 +38,52 @@ def _function(name: str, source: str) -> Any:
         raise DataError(f"{path}: {type(error).__name__}: {error}") from error
     if not callable(namespace.get(function)):
         raise DataError(f"{path}: there is no function {function!r}; define it as def {function}(a, b, c, d)")
-    return namespace[function]
+    return Formula(namespace[function], imports_of(source, namespace))
 
 
-def _evaluate(function: Any, cells: Cells) -> Doubles:
+def _described(table: Doubles) -> str:
+    return ", ".join(f"{letter}={count:g}" for letter, count in zip("ABCD", table, strict=True))
+
+
+def _on_arrays(function: Any, tables: Doubles) -> Doubles:
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(function(*tables.copy()), tables.shape[1]) * 1.0
+
+
+def _check_apart(function: Any, tables: Doubles, factors: Doubles) -> None:
+    """Tables that were given these factors among others must get the same ones without those."""
+    factors_apart = _on_arrays(function, tables)
+    same = np.isclose(factors, factors_apart, rtol=1e-5, atol=1e-12, equal_nan=True)
+    if not same.all():
+        place = same.argmin()
+        raise NotCellWise(
+            f"at {_described(tables[:, place])} it gives {factors[place]:g} or {factors_apart[place]:g}, "
+            "depending on the other tables in the arrays"
+        )
+
+
+@lru_cache
+def _check_on_trial_tables(function: Any) -> None:
     try:
-        with np.errstate(all="ignore"):
-            return np.broadcast_to(function(*np.array([cells.a, cells.b, cells.c, cells.d])), cells.a.shape) * 1.0
-    except (TypeError, ValueError):  # written for plain numbers, with `math` or `if`
-        tables, places = np.unique(np.column_stack([cells.a, cells.b, cells.c, cells.d]), axis=0, return_inverse=True)
-        return np.array([float(function(*table)) for table in tables.tolist()])[places.ravel()]
+        factors = _on_arrays(function, TRIAL_TABLES)
+    except Exception:  # it takes plain numbers, or the real tables will show what is wrong
+        return
+    for place in range(len(factors)):
+        with suppress(TypeError, ValueError, LookupError):  # a cell-wise function may need more than one table
+            _check_apart(function, TRIAL_TABLES[:, [place]], factors[[place]])
+
+
+def _evaluate(function: Any, tables: Doubles) -> Doubles:
+    _check_on_trial_tables(function)
+    try:
+        factors = _on_arrays(function, tables)
+    except (TypeError, ValueError):  # written for plain numbers, with `math` or `if`, and so cell-wise
+        distinct, places = np.unique(tables.T, axis=0, return_inverse=True)
+        return np.array([float(function(*table)) for table in distinct.tolist()])[places.ravel()]
+    if len(factors) > TABLES_RECHECKED:
+        places = np.linspace(0, len(factors) - 1, TABLES_RECHECKED, dtype=int)
+        _check_apart(function, tables[:, places], factors[places])
+    return factors
 
 
 def user_scheme(name: str, recipe: Recipe) -> CellScheme:
@@ -44,16 +95,22 @@ def user_scheme(name: str, recipe: Recipe) -> CellScheme:
             f"this run must refit the weights, and no code is loaded because a file names it; if you trust it, "
             f"give {option} {name} to this stage too"
         )
-    function = _function(name, source)
+    function = load_formula(name, source).function
 
     def scheme(cells: Cells, _: Recipe) -> Doubles:
+        tables = np.array([cells.a, cells.b, cells.c, cells.d])
         try:
-            factors = _evaluate(function, cells)
+            factors = _evaluate(function, tables)
+        except NotCellWise as error:
+            raise DataError(
+                f"{name} is not cell-wise: {error}. The arrays hold an arbitrary batch of terms and categories, so "
+                "a sum or maximum over them means nothing; compute each factor from its own a, b, c and d"
+            ) from None
         except Exception as error:
-            remedy = "it takes a, b, c and d, any of which can be 0, and returns a number"
+            remedy = "a formula is cell-wise: it takes a, b, c and d, any of which can be 0, and returns a number"
             raise DataError(f"{name}: {type(error).__name__}: {error}; {remedy}") from error
         if (bad := np.flatnonzero(~(np.abs(factors) < LARGEST_FACTOR))).size:
-            table = ", ".join(f"{letter.upper()}={getattr(cells, letter)[bad[0]]:g}" for letter in "abcd")
+            table = _described(tables[:, bad[0]])
             raise DataError(
                 f"{name} gives {factors[bad[0]]} at {table}; it must be finite and below {LARGEST_FACTOR:g}"
             )
