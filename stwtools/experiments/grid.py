@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from stwtools.recipe import SETTINGS, names_of
 from stwtools.settings import Setting, Stage
 
 MOST_CELLS = 100_000
+DEEPEST_NESTING = 20
+# The parser takes quadratic time and memory over a key such as a.b.c, so a very long one must not reach it.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_ENDLESS_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{100}}")
 RUN_SETTINGS = {
     "command": Setting(Stage.META, "", words=["train", "meta"]),
     "folds": Setting(Stage.LEARNING, "", kind=int, between=(2, 1e9)),
@@ -125,9 +130,34 @@ def _grid(fixed: dict[str, Any], path: str, inputs: Sequence[str]) -> Grid:
     )
 
 
+def _depth(table: dict[str, Any]) -> int:
+    """Counted level by level, as recursion would fail on the very values that this is to find."""
+    depth = 0
+    level: list[Any] = [table]
+    while level := [value for value in level if isinstance(value, dict | list)]:
+        level = [inner for value in level for inner in (value.values() if isinstance(value, dict) else value)]
+        depth += 1
+    return depth
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    too_deep = SettingError(f"lists or tables are nested deeper than the limit of {DEEPEST_NESTING}; flatten them")
+    if _ENDLESS_KEY.search(text):
+        raise too_deep
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:  # bad TOML, or a number with thousands of digits
+        raise SettingError(str(error)) from None
+    if _depth(table) > DEEPEST_NESTING:
+        raise too_deep
+    return table
+
+
 def read_grid(path: str, inputs: Sequence[str] = ()) -> Grid:
     """Paths in the grid are relative to its folder. `inputs` replace the grid's own."""
     try:
-        return _grid(_spelled(tomllib.loads(read_text(path))), path, inputs)
-    except (tomllib.TOMLDecodeError, SettingError) as error:
+        return _grid(_spelled(_parsed(read_text(path))), path, inputs)
+    except SettingError as error:
         raise DataError(f"{path}: {error}") from None
