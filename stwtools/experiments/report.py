@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -9,12 +10,13 @@ from statistics import fmean, stdev
 
 from stwtools.errors import SettingError, notes
 from stwtools.evaluation.layout import Table, percent
+from stwtools.evaluation.significance import LEVEL
 from stwtools.experiments.grid import Grid
-from stwtools.experiments.summary import Row, figure_names, grouped, varied_axes
+from stwtools.experiments.summary import Row, baseline_name, figure_names, grouped, varied_axes
 from stwtools.formats.files import write_file, write_folder
 
 HEADINGS = {"micro_f1": "micro-F1", "macro_f1": "macro-F1", "auroc": "AUROC", "aurc": "AURC"}
-HEADINGS |= {"p_error": "p-test, p < 0.05", "best_coverage": "best coverage at the target"}
+HEADINGS |= {"best_coverage": "best coverage at the target"}
 PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -50,9 +52,34 @@ def _over_repeats(name: str, repeats: Sequence[Row]) -> str:
     values = [value for row in repeats if (value := row.figures.get(name)) is not None]
     if not values:
         return ""
-    if name == "p_error":
-        return f"{sum(value < 0.05 for value in values)} of {len(values)}"
     return percent(fmean(values)) + (f" ± {percent(stdev(values))}" if len(values) > 1 else "")
+
+
+def _against_baseline(repeats: Sequence[Row]) -> str:
+    tests = [row.baseline_test for row in repeats if row.baseline_test.p is not None]
+    if not tests:
+        return repeats[0].baseline_test.direction
+    significant = Counter(test.direction for test in tests if test.p is not None and test.p < LEVEL)
+    outcomes = [f"{direction} in {count} of {len(tests)}" for direction, count in sorted(significant.items())]
+    return ", ".join(outcomes) or "no significant difference"
+
+
+def _figures_table(grid: Grid, rows: Sequence[Row]) -> str:
+    axes, names = varied_axes(grid), figure_names(rows)
+    groups = grouped(rows, axes)
+    header = [*axes, *(HEADINGS.get(name, name.replace("_", " ")) for name in names)]
+    lines = [[*labels, *(_over_repeats(name, repeats) for name in names)] for labels, repeats in groups.items()]
+    explanation = ""
+    if grid.baseline:
+        header.append(f"against {baseline_name(grid)}")
+        for line, repeats in zip(lines, groups.values(), strict=True):
+            line.append(_against_baseline(repeats))
+        explanation = (
+            f"<p>The baseline is {escape(baseline_name(grid))}. The last column counts the runs with significantly "
+            "fewer errors than the baseline (better) or more (worse), by an exact paired test over documents at "
+            f"p &lt; {LEVEL}. It is not corrected for the number of cells.</p>\n"
+        )
+    return explanation + _html_table([header, *lines], len(axes))
 
 
 def _earlier_charts(folder: Path) -> list[Path]:
@@ -75,8 +102,8 @@ def _charts(grid: Grid, rows: Sequence[Row], folder: Path) -> list[str]:
 
 
 def write_report(grid: Grid, rows: Sequence[Row], folder: Path) -> None:
+    """Writes report.html, and the charts in `plots/`."""
     done, failed = [row for row in rows if not row.error], [row for row in rows if row.error]
-    axes, names = varied_axes(grid), figure_names(done)
     repeats = " They are means ± standard deviations over the seeds." if len(grid.axes.get("seed", ())) > 1 else ""
     body = [
         f"<p>{len(done)} of {len(rows)} cells finished. Figures are in percent.{repeats} "
@@ -86,15 +113,11 @@ def write_report(grid: Grid, rows: Sequence[Row], folder: Path) -> None:
         table = [[*grid.axes, "error"], *([*row.cell.place.values(), row.error] for row in failed)]
         body += ["<h2>Failed cells</h2>", _html_table(table, len(table[0]))]
     if done:
-        table = [[*axes, *(HEADINGS.get(name, name.replace("_", " ")) for name in names)]]
-        table += [
-            [*labels, *(_over_repeats(name, own) for name in names)] for labels, own in grouped(done, axes).items()
-        ]
         body += [
             "<h2>Charts</h2>",
             *_charts(grid, done, folder),
             '<h2 id="table">Table</h2>',
-            _html_table(table, len(axes)),
+            _figures_table(grid, done),
         ]
         common = [part for part in done[0].recipe.split("|") if all(part in row.recipe.split("|") for row in done)]
         scorings = {row.scored["signature"]: None for row in done}
