@@ -1,3 +1,5 @@
+"""The `sweep` command."""
+
 import os
 from functools import partial
 
@@ -16,8 +18,8 @@ from stwtools.errors import DataError, notes
 def command(grid: str, output: str, inputs: tuple[str, ...], scheduler: str | None) -> None:
     """Run a grid of experiments, and write a result file for each cell, summary.tsv and report.html.
 
-    Run again, it redoes only the cells that are missing, or whose data or recipe has changed. The grid takes the
-    options of train and meta; those under [axes] have lists of values.
+    Run again, it redoes only the cells that are missing, or whose data, recipe or code has changed. The grid takes
+    the options of train and meta; those under [axes] have lists of values.
 
     \b
     Example, as grid.toml:

@@ -25,6 +25,7 @@ SPLITS_KEPT = 2
 class Job:
     cell: Cell
     recipe: Recipe
+    code: Mapping[str, str]  # the code that must run it, as `code_versions` describes it
 
     @property
     def counting(self) -> Hashable:
@@ -69,6 +70,7 @@ def _run(job: Job, split: Split) -> Outcome:
 
 
 def failure(error: Exception) -> Outcome:
+    """The outcome of a cell that raised this error."""
     expected = isinstance(error, DataError | SettingError)
     return Outcome(error=str(error) if expected else f"{type(error).__name__}: {error}")
 
@@ -83,6 +85,7 @@ class Runner:
         return Runner, (self.corpora,)
 
     def run(self, job: Job) -> Outcome:
+        """Runs one cell, and never raises."""
         try:
             with self.counting:
                 split = self.splits.pop(job.counting, None) or count_corpus(self.corpora[job.cell.data], job.recipe)
@@ -93,4 +96,5 @@ class Runner:
 
 
 def run_here(runner: Runner, jobs: Sequence[Job], deliver: Deliver) -> None:
+    """Runs the cells in this process's threads."""
     parallel_map(lambda job: deliver(job, runner.run(job)), jobs, "cells")

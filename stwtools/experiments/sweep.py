@@ -1,7 +1,5 @@
 """A grid of experiments: run the cells that are missing or out of date, then sum all of them up."""
 
-import hashlib
-import json
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
@@ -9,6 +7,7 @@ from stwtools.corpus import Corpus, read_corpus
 from stwtools.errors import DataError, SettingError, notes
 from stwtools.experiments.cells import Deliver, Job, Outcome, Runner
 from stwtools.experiments.grid import Data, Grid
+from stwtools.experiments.provenance import code_versions, data_digest, fingerprint
 from stwtools.experiments.report import write_report
 from stwtools.experiments.summary import summarise, summary_files
 from stwtools.formats.files import write_files
@@ -17,28 +16,8 @@ from stwtools.pipeline import recipe_for
 from stwtools.settings import Stage
 
 
-def _digest(corpus: Corpus) -> str:
-    digest = hashlib.sha256()
-    for part in (corpus.train, corpus.test):
-        for document in part:
-            digest.update(f"{document.id!r}{document.labels}{len(document.text)} ".encode())
-            digest.update(document.text.encode(errors="surrogatepass"))
-        digest.update(b"\n")
-    return digest.hexdigest()
-
-
 def _signature(job: Job) -> str:
     return job.recipe.signature(Stage.META if job.cell.meta else Stage.LEARNING)
-
-
-def _fingerprint(job: Job, data_digest: str) -> str:
-    """Of all that the result depends on, and of no path, so that a folder can move."""
-    recipe, sources = job.recipe, dict(job.recipe.formulas)
-    values = recipe.values() | {"stopwords": recipe.stop_list or recipe.stopwords}
-    values |= {key: [sources[name], name.rpartition(":")[2]] for key, name in values.items() if name in sources}
-    fixed = sorted(recipe.given) if recipe.auto else None
-    described = [values, fixed, recipe.virtual, job.cell.meta, job.cell.data.folds, data_digest]
-    return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
 
 
 def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliver], None]) -> dict[str, str]:
@@ -47,9 +26,10 @@ def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliv
     for cell in grid.cells:
         if cell.data not in corpora:
             corpora[cell.data] = read_corpus(cell.data.inputs, cell.data.reading, cell.data.holdout)
-    digest_of = cache(lambda data: _digest(corpora[data]))
+    digest_of = cache(lambda data: data_digest(corpora[data]))
     errors: dict[str, str] = {}
     fingerprints: dict[str, str] = {}
+    planned: dict[str, Job] = {}
     folder = SweepFolder(path)
 
     def deliver(job: Job, outcome: Outcome) -> None:
@@ -58,25 +38,30 @@ def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliv
             errors[name] = outcome.error
         else:
             record = {"cell": job.cell.place, "signature": _signature(job), "figures": outcome.figures}
-            folder.store(name, outcome.lines, record | {"fingerprint": fingerprints[name]})
+            folder.store(name, outcome.lines, record | {"fingerprint": fingerprints[name], "code": job.code})
 
     with folder.claimed():
         waiting: dict[Hashable, list[Job]] = {}
         for cell in grid.cells:
             try:
-                job = Job(cell, recipe_for(corpora[cell.data], cell.options))
+                recipe = recipe_for(corpora[cell.data], cell.options)
+                job = planned[cell.name] = Job(cell, recipe, code_versions(recipe.formulas))
             except (DataError, SettingError, OSError) as error:
                 errors[cell.name] = str(error)
                 continue
-            fingerprints[cell.name] = _fingerprint(job, digest_of(cell.data))
-            if not folder.finished(cell.name, fingerprints[cell.name]):
+            fingerprints[cell.name] = fingerprint(cell, recipe, digest_of(cell.data))
+            if not folder.finished(cell.name, fingerprints[cell.name], job.code):
                 waiting.setdefault(job.counting, []).append(job)
         jobs = [job for group in waiting.values() for job in group]
         notes.info(f"{len(grid.cells)} cells: {len(fingerprints) - len(jobs)} up to date, {len(jobs)} to run")
         if jobs:
             run(Runner({job.cell.data: corpora[job.cell.data] for job in jobs}), jobs, deliver)
 
-        records = {name: folder.finished(name, own) for name, own in fingerprints.items() if name not in errors}
+        records = {
+            name: folder.finished(name, fingerprints[name], job.code)
+            for name, job in planned.items()
+            if name not in errors
+        }
         rows = summarise(grid, folder, corpora, records, errors)
         write_files([(folder.path / name, lines) for name, lines in summary_files(grid, rows).items()])
         write_report(grid, rows, folder.path)

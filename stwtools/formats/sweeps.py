@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ class SweepFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
+        """Makes or opens the folder, and keeps other sweeps out of it."""
         marker = self.path / "sweep.json"
         if not marker.exists() and (taken := [name for name in OWN_NAMES if (self.path / name).exists()]):
             raise DataError(f"{self.path} has its own {taken[0]} and is not a sweep's folder; choose another with -o")
@@ -42,16 +43,18 @@ class SweepFolder:
             yield
 
     def result_path(self, cell: str) -> Path:
+        """Where the cell's result file is."""
         return self.path / "cells" / f"{cell}.txt"
 
-    def finished(self, cell: str, fingerprint: str) -> dict[str, Any] | None:
-        """The cell's record, if its result file is whole and was made from the same data and recipe."""
+    def finished(self, cell: str, fingerprint: str, code: Mapping[str, str]) -> dict[str, Any] | None:
+        """The cell's record, if its result file is whole and was made from the same data, recipe and code."""
         result = self.result_path(cell)
         record = _record(result.with_suffix(".json"))
-        current = record.get("fingerprint") == fingerprint and result.is_file()
+        current = record.get("fingerprint") == fingerprint and record.get("code") == code and result.is_file()
         return record if current and record.get("sha256") == hashlib.sha256(result.read_bytes()).hexdigest() else None
 
     def store(self, cell: str, lines: str, record: dict[str, Any]) -> None:
+        """Writes the record last, so that a cell with a record is whole."""
         result, data = self.result_path(cell), lines.encode(errors="replace")
         write_file(result, [data])
         record = record | {"sha256": hashlib.sha256(data).hexdigest()}
