@@ -10,9 +10,9 @@ import numpy as np
 from stwtools.evaluation.comparison import compare
 from stwtools.evaluation.layout import as_markdown
 from stwtools.evaluation.measures import Conventions
-from stwtools.evaluation.significance import LEVEL
 from stwtools.formats.results import Results
 
+LEVEL = 0.05
 ERROR_RATE = 0.2
 RESAMPLES = 199
 
