@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from stwtools.evaluation.layout import as_markdown
+from stwtools.evaluation.significance import LEVEL
 
 SIZES = ["9603", "4802", "2401", "1200", "600", "300", "150"]
 SASSANO = {  # the paper's micro-F1
@@ -53,6 +54,11 @@ def with_tuned_c(rows):
             yield where(rows, sample=size, seed=seed, scored="test", c=best)[0] | {"method": "plain, tuned C"}
 
 
+def significant(rows, direction):
+    count = sum(float(row["p_error"]) < LEVEL for row in where(rows, direction=direction))
+    return f"{count} of {len(rows)}"
+
+
 def sassano(rows):
     titles = {"micro_f1": "Micro-F1", "macro_f1": "Macro-F1", "error_rate": "Error rate"}
     for figure, title in titles.items():
@@ -63,8 +69,9 @@ def sassano(rows):
                 cells = [f"{ours} ({paper:.2f})" for ours, paper in zip(cells, SASSANO[method], strict=True)]
             table.append([method, *cells])
         if figure == "error_rate":
-            tests = [[float(row["p_error"]) < 0.05 for row in where(rows, method="2 + 2", sample=n)] for n in SIZES]
-            table.append(["2 + 2 against plain: p < 0.05", *(f"{sum(own)} of {len(own)}" for own in tests)])
+            for direction in ("better", "worse"):
+                counts = [significant(where(rows, method="2 + 2", sample=size), direction) for size in SIZES]
+                table.append([f"2 + 2 significantly {direction} than plain", *counts])
         print(as_markdown(table))
 
 
