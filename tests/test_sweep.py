@@ -1,11 +1,18 @@
+import json
+import os
+import re
 import shutil
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, ROOT, prf, refusal, run, tsv, write
+from scipy import stats
+from support import PROGRAM, ROOT, outputs_of, prf, refusal, run, tsv, write
+
+import stwtools
 
 AXES = """
 preset = "debole"
@@ -86,25 +93,164 @@ def test_a_killed_sweep_resumes(table):
     assert done < 16 and contents("out") == contents("fresh")
 
 
-def test_a_cluster_gives_the_same_files_though_a_worker_is_killed(table):
+def test_a_loss_against_the_baseline_reads_as_one(single_table):
+    body = '[axes]\nway = [{name = "weak", keep = 1, policy = "global"}, {name = "usual"}, {name = "near", c = 0.05}]'
+    run("sweep", grid(single_table, body + '\n[baseline]\nway = "usual"'), "-o", "out")
+    weak, usual, near = rows = tsv("out/summary.tsv")
+    assert [weak["direction"], usual["direction"]] == ["worse", "baseline"]
+    assert {row["baseline"] for row in rows} == {"way = usual"}
+
+    def right(row):
+        lines = [line.split(" : ") for line in Path("out", row["file"]).read_text().splitlines()]
+        return {name for name, output, answer in lines if output.rpartition(":")[0] == answer}
+
+    for row in (weak, near):
+        expected = stats.binomtest(len(right(row) - right(usual)), len(right(row) ^ right(usual))).pvalue
+        assert float(row["p_error"]) == pytest.approx(expected, rel=1e-4)
+    page = Path("out/report.html").read_text()
+    assert "against way = usual" in page and "worse in 1 of 1" in page and "better in" not in page
+
+
+def test_cells_with_other_test_documents_are_not_paired(table):
+    run("sweep", grid(table, "folds = 2\n[axes]\nsample = [50, 80]\n[baseline]\nsample = 50"), "-o", "out")
+    row = tsv("out/summary.tsv")[1]
+    assert not row["p_error"] and "other test documents" in row["direction"]
+
+
+def searching(*folders):
+    """An environment in which Python looks in these folders first."""
+    paths = [*(str(Path(folder).resolve()) for folder in folders), str(Path(stwtools.__file__).parent.parent)]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+
+
+def changed_package(old, new):
+    """A folder with a copy of stwtools, which has the same version number and one edit."""
+    shutil.copytree(Path(stwtools.__file__).parent, "changed/stwtools")
+    (path,) = [path for path in Path("changed").rglob("*.py") if "\nclass Recipe:" in path.read_text()]
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+    return "changed"
+
+
+def test_other_code_redoes_a_cell_and_a_new_neutral_setting_keeps_its_fingerprint(table):
+    def rerun(*folders):
+        notes = run("sweep", grid(table, ""), "-o", "out", env=searching(*folders)).stderr
+        return "1 to run" in notes, json.loads(Path("out/cells/cell.json").read_text())["fingerprint"]
+
+    _, fingerprint = rerun()
+    changed = changed_package("    seed: int =", '    novelty: int = setting(LEARNING, 0, "New.")\n    seed: int =')
+    assert [rerun(changed), rerun(changed)] == [(True, fingerprint), (False, fingerprint)]
+    write("stemmer/PyStemmer-99.dist-info/METADATA", "Metadata-Version: 2.1\nName: PyStemmer\nVersion: 99\n")
+    assert rerun(changed, "stemmer") == (True, fingerprint)
+
+
+def helper_modules(folder, power):
+    write(f"{folder}/outer.py", "from inner import POWER\n")
+    write(f"{folder}/inner.py", f"POWER = {power}\n")
+    return folder
+
+
+def importing_grid(table):
+    write("mine.py", "def f(a, b, c, d):\n    import outer\n    return (a + 1) ** outer.POWER\n")
+    return grid(table, 'scheme = "mine.py:f"\n[axes]\nc = [1, 2]')
+
+
+def test_editing_a_module_that_the_formula_imports_redoes_its_cells(table):
+    def sweep(power):
+        notes = run("sweep", importing_grid(table), "-o", "out", env=searching(helper_modules("lib", power))).stderr
+        return "2 to run" in notes, Path("out/cells/c-1.txt").read_text()
+
+    (_, first), unchanged, (redone, second) = sweep(1), sweep(1), sweep(0.25)
+    assert unchanged == (False, first) and redone and second != first
+
+
+@pytest.fixture
+def cluster():
     distributed = pytest.importorskip("distributed")
-    run("sweep", slow_grid(table), "-o", "here")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    with distributed.LocalCluster(n_workers=0, **options) as cluster:
-        address = cluster.scheduler_address
-        start = [PROGRAM[0], "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1", "--nthreads", "1"]
-        workers = [subprocess.Popen([*start, "--no-nanny", "--no-dashboard"], cwd=ROOT) for _ in range(2)]
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_port=0) as cluster:
+        yield cluster
+
+
+@contextmanager
+def started(command, **options):
+    with subprocess.Popen(command, text=True, **options) as process:
         try:
-            cluster.wait_for_workers(2, timeout=90)
-            with subprocess.Popen([*PROGRAM, "sweep", "grid.toml", "-o", "there", "--scheduler", address]) as sweep:
-                wait_for_cells("there", 2)
-                workers[0].kill()
-                assert not Path("there/summary.tsv").exists() and sweep.wait(120) == 0
+            yield process
         finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
+            process.kill()
+
+
+def worker(cluster, *folders):
+    start = [PROGRAM[0], "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--host", "127.0.0.1"]
+    return started([*start, "--nthreads", "1", "--no-nanny", "--no-dashboard"], env=searching(*folders))
+
+
+def cluster_sweep(cluster, *folders):
+    command = [*PROGRAM, "sweep", "grid.toml", "-o", "there", "--scheduler", cluster.scheduler_address]
+    return started(command, stderr=subprocess.PIPE, env=searching(*folders))
+
+
+def last_words(sweep):
+    notes = sweep.communicate(timeout=60)[1]
+    assert sweep.returncode == 1 and "Traceback" not in notes, notes
+    return notes
+
+
+def test_a_cluster_gives_the_same_files_though_a_worker_is_killed(table, cluster):
+    run("sweep", slow_grid(table), "-o", "here")
+    with worker(cluster) as doomed, worker(cluster):
+        cluster.wait_for_workers(2, timeout=90)
+        with cluster_sweep(cluster) as sweep:
+            wait_for_cells("there", 2)
+            doomed.kill()
+            assert not Path("there/summary.tsv").exists() and sweep.wait(120) == 0
     assert contents("there") == contents("here")
+
+
+def test_a_worker_with_other_code_is_refused(table, cluster):
+    grid(table, "")
+    with worker(cluster, changed_package("class Recipe:", "class Recipe:  # edited")):
+        cluster.wait_for_workers(1, timeout=90)
+        with cluster_sweep(cluster) as sweep:
+            assert "is refused: its code differs from this machine's in stwtools" in last_words(sweep)
+    assert not list(Path("there/cells").iterdir())
+
+
+def test_a_late_worker_with_another_copy_of_a_module_is_refused(table, cluster):
+    importing_grid(table)
+    with cluster_sweep(cluster, helper_modules("ours", 1)) as sweep:
+        deadline = time.monotonic() + 60
+        while not cluster.scheduler.tasks:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        with worker(cluster, helper_modules("theirs", 2)):
+            assert "module inner" in last_words(sweep)
+    assert not list(Path("there/cells").iterdir())
+
+
+def test_a_sweep_says_so_when_no_worker_is_left(table, cluster):
+    slow_grid(table)
+    with worker(cluster) as only, cluster_sweep(cluster) as sweep:
+        wait_for_cells("there", 1)
+        only.kill()
+        notes = last_words(sweep)
+    assert "no worker; waiting" in notes and "start one with 'dask worker" in notes
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        " = " + "[" * 5000 + "]" * 5000,
+        " = " + "[" * 450 + "]" * 450,
+        " = [" + "{a = " * 300 + "1" + "}" * 300 + "]",
+        ".a" * 5000 + " = 1",
+        '."a"' * 200_000 + " = 1",
+    ],
+    ids=["lists", "lists that parse", "tables that parse", "key", "endless key"],
+)
+def test_a_deeply_nested_grid_is_refused(table, value):
+    notes = run("sweep", grid(table, f"[axes]\nc{value}\n"), "-o", "out", status=1, timeout=10).stderr
+    assert "nested deeper than the limit" in notes
 
 
 @pytest.mark.parametrize(
@@ -127,7 +273,17 @@ def test_a_folder_with_other_work_is_spared(table):
 
 def test_a_stored_sweep_keeps_opening():
     shutil.copytree(ROOT / "tests" / "stored" / "version1", "old")
-    assert "2 up to date, 0 to run" in run("sweep", "old/grid.toml", "-o", "old/sweep").stderr
+
+    def decisions():
+        results = [Path(f"old/sweep/cells/c-{c}.txt").read_text() for c in (1, 2)]
+        return [[re.sub(r":\S+", "", output) for output in outputs_of(lines)] for lines in results]
+
+    def fingerprints():
+        return [json.loads(Path(f"old/sweep/cells/c-{c}.json").read_text())["fingerprint"] for c in (1, 2)]
+
+    stored = decisions(), fingerprints()
+    assert "0 up to date, 2 to run" in run("sweep", "old/grid.toml", "-o", "old/sweep").stderr
+    assert (decisions(), fingerprints()) == stored
     assert [row["status"] for row in tsv("old/sweep/summary.tsv")] == ["ok", "ok"]
 
 
