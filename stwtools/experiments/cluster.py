@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import queue
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -50,6 +51,16 @@ def _check_and_run(plugin: str, job: Job) -> Outcome:
         return worker.plugins[plugin].runner.run(job)
 
 
+class _RunOnUnpickling:
+    """A worker that cannot unpickle a task dies without a word. Unpickling inside the task reports the error."""
+
+    def __init__(self, plugin: str, job: Job) -> None:
+        self.arguments = plugin, job
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _check_and_run, self.arguments
+
+
 def _as_completed(client: Any, futures: Sequence[Any]) -> Iterator[Any]:
     """As Dask's own `as_completed`, which would wait for ever on a cluster without workers."""
     completed: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -69,7 +80,7 @@ def _as_completed(client: Any, futures: Sequence[Any]) -> Iterator[Any]:
             elif time.monotonic() > deadline:
                 raise DataError(
                     f"the cluster has no worker; start one with 'dask worker {client.scheduler.address}' and run the "
-                    "sweep again, which keeps the finished cells"
+                    "sweep again, which keeps the finished cells. A worker that exits at once may have another stwtools"
                 ) from None
         else:
             remaining, deadline = remaining - 1, None
@@ -92,11 +103,15 @@ def _blaming_cluster() -> Iterator[None]:
 def _outcomes(client: Any, plugin: str, runner: Runner, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
     with _blaming_cluster():
         for formulas, code in {job.recipe.formulas: job.code for job in jobs}.items():
-            client.run(_check_worker, formulas, code)
+            for error in client.run(_check_worker, formulas, code, on_error="return").values():
+                if isinstance(error, DataError):
+                    raise error
+                if error:
+                    raise ImportError(error)  # the worker could not even load the check
         client.register_plugin(Documents(runner), name=plugin)
         # In the order given, so that a worker's next cell can use its last one's counts.
         waiting = {
-            client.submit(_check_and_run, plugin, job, pure=False, priority=-place): job
+            client.submit(pickle.loads, pickle.dumps(_RunOnUnpickling(plugin, job)), pure=False, priority=-place): job
             for place, job in enumerate(jobs)
         }
         for future in _as_completed(client, list(waiting)):
