@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from stwtools.kernels.pairs import LONGEST_PAIR, POWER_RANGE, read_pairs, write_pairs
+from stwtools.kernels.pairs import LINE_FEED, POWER_RANGE, SHORTEST_PAIR, read_pairs, text_capacity, write_pairs
 from stwtools.sparse import Sparse
 
 _POWERS = np.array([float(f"1e{n}") for n in range(-POWER_RANGE, POWER_RANGE + 1)])
@@ -12,6 +12,8 @@ PAIRS_AT_ONCE = 1_000_000
 
 
 class BadRow(ValueError):
+    """A line that cannot be read; `row` counts from 0."""
+
     def __init__(self, row: int) -> None:
         super().__init__(f"row {row + 1} is not a list of index:value pairs")
         self.row = row
@@ -25,8 +27,9 @@ def pair_lines(matrix: Sparse, first_column: int = 0, heads: Iterable[str] | Non
     cuts = np.unique([*np.searchsorted(matrix.starts, range(0, len(matrix.values), PAIRS_AT_ONCE)), 0, len(matrix)])
     for first, stop in zip(cuts.tolist(), cuts[1:].tolist(), strict=False):
         span = matrix.span(first, stop)
-        room = np.empty(LONGEST_PAIR * len(span.values) + len(span), np.uint8)
-        text = room[: write_pairs(*span.parts, first_column, _POWERS, room)].tobytes()
+        buffer = np.empty(text_capacity(span), np.uint8)
+        length = write_pairs(rows=span, first_column=first_column, powers=_POWERS, text=buffer)
+        text = buffer[:length].tobytes()
         if remaining_heads is not None:
             rows = zip(text.splitlines(keepends=True), remaining_heads, strict=False)
             text = b"".join([head.encode(errors="replace") + row for row, head in rows])
@@ -36,9 +39,11 @@ def pair_lines(matrix: Sparse, first_column: int = 0, heads: Iterable[str] | Non
 def parse_pairs(text: bytes | memoryview, width: int) -> Sparse:
     """One row for each line feed."""
     codes = np.frombuffer(text, np.uint8)
-    rows = int(np.count_nonzero(codes == ord("\n")))
-    matrix = Sparse.room(rows, len(codes) // 4 + 1, width)
-    good = read_pairs(codes, rows, width, _POWERS, *matrix.arrays)
-    if good < rows:
-        raise BadRow(good)
+    if len(codes) and codes[-1] != LINE_FEED:
+        codes = codes[: bytes(text).rfind(LINE_FEED) + 1]
+    rows = int(np.count_nonzero(codes == LINE_FEED))
+    matrix = Sparse.room(rows, len(codes) // SHORTEST_PAIR, width)
+    good_rows = read_pairs(text=codes, length=len(codes), powers=_POWERS, out=matrix)
+    if good_rows < rows:
+        raise BadRow(good_rows)
     return matrix.trimmed()

@@ -1,1 +1,1 @@
-"""The hot loops, compiled by `stwtools.native`. A sparse matrix arrives as `starts`, `columns` and `values`."""
+"""The hot loops, compiled by `stwtools.native`. `records.py` has the sparse matrix and the strings that they take."""

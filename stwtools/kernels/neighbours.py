@@ -1,26 +1,38 @@
 """Nearest neighbours through an inverted index, one query at a time. All who tie for the last place are kept."""
 
-from stwtools.native.declare import Floats, Ints, Longs, kernel
-from stwtools.native.lanes import any_set, larger, load, smaller, spread, store
+from typing import Any
+
+from stwtools.kernels.records import Rows, output_sizes
+from stwtools.native.declare import Conditions, Floats, Ints, kernel
+from stwtools.native.lanes import LANES, any_set, larger, load, smaller, spread, store
+
+LEAST_SIMILARITY = 1e-30
 
 
-@kernel
-def find_nearest(
-    starts: Longs, terms: Ints, values: Floats, queries: int,
-    posting_starts: Longs, posting_rows: Ints, posting_values: Floats, candidates: int, k: int,
-    similarities: Floats, best: Floats, out_starts: Longs, out_rows: Ints, out_similarities: Floats,
-) -> int:  # fmt: skip
+def _search_conditions(call: Any) -> Conditions:
+    return {"k is 1 or more": call.k >= 1, "each term has postings": call.postings.row_count == call.queries.width}
+
+
+@kernel(
+    sizes=lambda call: {
+        "similarities": call.postings.width,
+        "best": call.k,
+        **output_sizes(call.queries.row_count, call.queries.row_count * call.postings.width),  # everything may tie
+    },
+    requires=_search_conditions,
+)
+def find_nearest(queries: Rows, postings: Rows, k: int, similarities: Floats, best: Floats, out: Rows) -> int:
     """Lists each query's k most similar rows among those with a positive similarity."""
     filled = 0
-    for query in range(queries):
-        for j in range(starts[query], starts[query + 1]):
-            value = values[j]
-            for p in range(posting_starts[terms[j]], posting_starts[terms[j] + 1]):
-                similarities[posting_rows[p]] += value * posting_values[p]
+    for query in range(queries.row_count):
+        for j in range(queries.starts[query], queries.starts[query + 1]):
+            term, value = queries.columns[j], queries.values[j]
+            for p in range(postings.starts[term], postings.starts[term + 1]):
+                similarities[postings.columns[p]] += value * postings.values[p]
         for rank in range(k):
-            best[rank] = 1e-30
+            best[rank] = LEAST_SIMILARITY
         first = filled
-        for row in range(candidates):
+        for row in range(postings.width):
             similarity = similarities[row]
             similarities[row] = 0
             if similarity >= best[k - 1]:
@@ -29,38 +41,54 @@ def find_nearest(
                     best[rank] = best[rank - 1]
                     rank -= 1
                 best[rank] = similarity
-                out_rows[filled], out_similarities[filled] = row, similarity
+                out.columns[filled], out.values[filled] = row, similarity
                 filled += 1
         contenders, filled = filled, first
         for j in range(first, contenders):
-            out_rows[filled], out_similarities[filled] = out_rows[j], out_similarities[j]
-            filled += out_similarities[j] >= best[k - 1]
-        out_starts[query + 1] = filled
+            out.columns[filled], out.values[filled] = out.columns[j], out.values[j]
+            filled += out.values[j] >= best[k - 1]
+        out.starts[query + 1] = filled
     return filled
 
 
-@kernel
+@kernel(
+    sizes=lambda call: {
+        "squared_factors": call.queries.width * LANES,
+        **dict.fromkeys(["scales", "members", "similarities"], call.postings.width * LANES),
+        "best": call.k * LANES,
+        "contenders": call.postings.width,
+        "votes": call.queries.row_count * LANES,
+    },
+    requires=_search_conditions,
+)
 def vote_locally(
-    starts: Longs, terms: Ints, values: Floats, queries: int,
-    posting_starts: Longs, posting_rows: Ints, posting_values: Floats, candidates: int, k: int,
-    squared_factors: Floats, scales: Floats, members: Floats, similarities: Floats, best: Floats,
-    contenders: Ints, votes: Floats,
-) -> int:  # fmt: skip
+    queries: Rows,
+    postings: Rows,
+    k: int,
+    squared_factors: Floats,
+    scales: Floats,
+    members: Floats,
+    similarities: Floats,
+    best: Floats,
+    contenders: Ints,
+    votes: Floats,
+) -> int:
     """Each lane's category finds its own neighbours and gets its members' share of their similarity.
 
     A query's own length is left out, as it changes neither the order nor the share.
     """
-    for query in range(queries):
-        for j in range(starts[query], starts[query + 1]):
-            weight = load(squared_factors, terms[j]) * values[j]
+    for query in range(queries.row_count):
+        for j in range(queries.starts[query], queries.starts[query + 1]):
+            term = queries.columns[j]
+            weight = load(squared_factors, term) * queries.values[j]
             if any_set(weight):
-                for p in range(posting_starts[terms[j]], posting_starts[terms[j] + 1]):
-                    row = posting_rows[p]
-                    store(similarities, row, load(similarities, row) + weight * posting_values[p])
+                for p in range(postings.starts[term], postings.starts[term + 1]):
+                    row = postings.columns[p]
+                    store(similarities, row, load(similarities, row) + weight * postings.values[p])
         for rank in range(k):
-            store(best, rank, spread(1e-30))
+            store(best, rank, spread(LEAST_SIMILARITY))
         found = 0
-        for row in range(candidates):
+        for row in range(postings.width):
             similarity = load(similarities, row) * load(scales, row)
             if any_set(similarity >= load(best, k - 1)):
                 contenders[found] = row
@@ -79,5 +107,5 @@ def vote_locally(
             counted = similarity * (similarity >= load(best, k - 1))
             in_favour = in_favour + counted * load(members, row)
             total = total + counted
-        store(votes, query, in_favour / larger(total, 1e-30))
+        store(votes, query, in_favour / larger(total, LEAST_SIMILARITY))
     return 0

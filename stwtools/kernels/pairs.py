@@ -1,15 +1,17 @@
 """Lines of `column:value` pairs, written and read so that every float32 survives the trip exactly."""
 
-from stwtools.native.declare import Bytes, Doubles, Floats, Ints, Longs, helper, kernel
+from stwtools.kernels.records import Rows
+from stwtools.native.declare import AtLeast, Bytes, Doubles, helper, kernel
 
 LINE_FEED, SPACE, COLON, POINT, PLUS, MINUS, ZERO, SMALL_E = b"\n :.+-0e"
 POWER_RANGE = 90  # powers[POWER_RANGE + n] is 10 ** n
-LONGEST_PAIR = 28
+SHORTEST_PAIR, LONGEST_PAIR = 4, 28  # in bytes, with the space or line feed that follows
 LARGEST_FLOAT = 3.4028235e38
 
 
 @helper
 def write_digits(number: int, text: Bytes, end: int) -> int:
+    """Writes a whole number at `end`, and returns the new end."""
     length, rest = 1, number
     while rest >= 10:
         rest //= 10
@@ -22,12 +24,17 @@ def write_digits(number: int, text: Bytes, end: int) -> int:
     return end + length
 
 
-@kernel
-def write_pairs(
-    starts: Longs, columns: Ints, values: Floats, row_count: int, first_column: int, powers: Doubles, text: Bytes
-) -> int:
+def text_capacity(rows: Rows) -> int:
+    """The most bytes that `write_pairs` may write."""
+    return LONGEST_PAIR * len(rows.values) + rows.row_count
+
+
+@kernel(sizes=lambda call: {"powers": 2 * POWER_RANGE + 1, "text": AtLeast(text_capacity(call.rows))})
+def write_pairs(rows: Rows, first_column: int, powers: Doubles, text: Bytes) -> int:
+    """Writes a line for each row of finite values, and returns the length of the text."""
+    starts, columns, values = rows.starts, rows.columns, rows.values
     end = 0
-    for i in range(row_count):
+    for i in range(rows.row_count):
         for j in range(starts[i], starts[i + 1]):
             end = write_digits(columns[j] + first_column, text, end)
             text[end], text[end + 1] = COLON, MINUS
@@ -58,6 +65,7 @@ def write_pairs(
 
 @helper
 def read_digits(text: Bytes, place: int, number: float) -> tuple[int, float]:
+    """The place after the digits, and `number` with those digits appended."""
     while ZERO <= text[place] <= ZERO + 9:
         number = number * 10 + (text[place] - ZERO)
         place += 1
@@ -66,22 +74,30 @@ def read_digits(text: Bytes, place: int, number: float) -> tuple[int, float]:
 
 @helper
 def read_sign(text: Bytes, place: int) -> tuple[int, int]:
+    """The place after the sign, if there is one, and 1 or -1."""
     return place + (text[place] == MINUS) + (text[place] == PLUS), -1 if text[place] == MINUS else 1
 
 
-@kernel
-def read_pairs(
-    text: Bytes, row_count: int, width: int, powers: Doubles, starts: Longs, columns: Ints, values: Floats
-) -> int:
-    """Returns the number of good rows before the first bad one. The text has `row_count` line feeds."""
+@kernel(
+    sizes=lambda call: {
+        "text": call.length,
+        "powers": 2 * POWER_RANGE + 1,
+        "out.columns": AtLeast(call.length // SHORTEST_PAIR),
+    },
+    requires=lambda call: {"the text ends with a line feed": call.text.size == 0 or call.text[-1] == LINE_FEED},
+)
+def read_pairs(text: Bytes, length: int, powers: Doubles, out: Rows) -> int:
+    """Reads a line into each row of `out`, and returns the number of good rows before the first bad or missing one."""
     place = filled = 0
-    for i in range(row_count):
+    for i in range(out.row_count):
+        if place == length:
+            return i
         while text[place] != LINE_FEED:
             if text[place] <= SPACE:
                 place += 1
                 continue
             colon, column = read_digits(text, place, 0.0)
-            if colon == place or text[colon] != COLON or column >= width:
+            if colon == place or text[colon] != COLON or column >= out.width:
                 return i
             first_digit, sign = read_sign(text, colon + 1)
             place, mantissa = read_digits(text, first_digit, 0.0)
@@ -99,8 +115,8 @@ def read_pairs(
             value = mantissa * powers[POWER_RANGE + int(min(max(exponent, -POWER_RANGE), POWER_RANGE))]
             if not 0 < digits < 40 or text[place] > SPACE or value > LARGEST_FLOAT:
                 return i
-            columns[filled], values[filled] = int(column), sign * value
+            out.columns[filled], out.values[filled] = int(column), sign * value
             filled += 1
         place += 1
-        starts[i + 1] = filled
-    return row_count
+        out.starts[i + 1] = filled
+    return out.row_count

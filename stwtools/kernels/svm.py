@@ -1,7 +1,8 @@
 """Dual coordinate descent with shrinking (Hsieh et al., 2008) for a block of categories side by side."""
 
 from stwtools.kernels.blocks import row_add, row_dot
-from stwtools.native.declare import Floats, Ints, Longs, helper, kernel
+from stwtools.kernels.records import Rows
+from stwtools.native.declare import Floats, Ints, helper, kernel
 from stwtools.native.lanes import LANES, any_set, larger, load, prefetch, smaller, spread, store
 
 UNBOUNDED = 1e30
@@ -11,6 +12,7 @@ NEGLIGIBLE = 0.5
 
 @helper
 def shuffle(order: Ints, count: int, state: int) -> int:
+    """Shuffles the first `count` elements, and returns the random generator's next state."""
     for i in range(count - 1):
         state = (state * 25214903917 + 11) & 0xFFFFFFFFFFFF
         other = i + (((state >> 17) * (count - i)) >> 31)
@@ -18,13 +20,33 @@ def shuffle(order: Ints, count: int, state: int) -> int:
     return state
 
 
-@kernel
+@kernel(
+    sizes=lambda call: {
+        **dict.fromkeys(["squared_factors", "weights"], call.rows.width * LANES),
+        **dict.fromkeys(["signed_scales", "curvatures", "alphas"], call.rows.row_count * LANES),
+        **dict.fromkeys(["intercepts", "violations"], LANES),
+        "costs": 2 * LANES,
+        "order": call.rows.row_count,
+    }
+)
 def solve_dual(
-    starts: Longs, columns: Ints, values: Floats, row_count: int, squared_factors: Floats, local: bool,
-    signed_scales: Floats, curvatures: Floats, costs: Floats, hinge: bool, squared_bias: float,
-    tolerance: float, max_passes: int, seed: int,
-    order: Ints, alphas: Floats, weights: Floats, intercepts: Floats, violations: Floats,
-) -> int:  # fmt: skip
+    rows: Rows,
+    squared_factors: Floats,
+    local: bool,
+    signed_scales: Floats,
+    curvatures: Floats,
+    costs: Floats,
+    hinge: bool,
+    squared_bias: float,
+    tolerance: float,
+    max_passes: int,
+    seed: int,
+    order: Ints,
+    alphas: Floats,
+    weights: Floats,
+    intercepts: Floats,
+    violations: Floats,
+) -> int:
     """Improves `alphas`, `weights` and `intercepts`, which must agree on entry, and returns the passes made.
 
     In lane c, document i is x = values * factor * |signed_scales[i]|, and its label y is that scale's sign (0 in an
@@ -32,6 +54,7 @@ def solve_dual(
     `costs` has two rows: C for positives and for negatives. Each lane's largest violation of the optimality
     conditions in the last pass is left in `violations`.
     """
+    starts, columns, values, row_count = rows.starts, rows.columns, rows.values, rows.row_count
     state = seed
     active = row_count
     intercept = load(intercepts, 0)
@@ -61,7 +84,7 @@ def solve_dual(
             upper = cost if hinge else (positive + negative) * UNBOUNDED
             ridge = spread(0) if hinge else 0.5 / larger(cost, 1e-20)
 
-            score = row_dot(starts[i], starts[i + 1], columns, values, weights)
+            score = row_dot(rows, i, weights)
             gradient = score * scale + intercept * sign - 1 + ridge * alpha
             curvature = load(curvatures, i) + ridge
             violation = larger((alpha > 0) * gradient, (alpha < upper) * (0 - gradient))
@@ -78,7 +101,7 @@ def solve_dual(
                         change = load(squared_factors, columns[j]) * (amounts * values[j])
                         store(weights, columns[j], load(weights, columns[j]) + change)
                 else:
-                    row_add(starts[i], starts[i + 1], columns, values, amounts, weights)
+                    row_add(rows, i, amounts, weights)
 
             # A document rests once every lane holds it at a bound with room to spare.
             resting = (alpha <= 0) * (gradient > margin) + (alpha >= upper) * (gradient < 0 - margin)

@@ -2,7 +2,7 @@
 
 import math
 
-from stwtools.native.declare import Bytes, Doubles, Floats, Ints, helper, kernel
+from stwtools.native.declare import AtLeast, Bytes, Doubles, Floats, Ints, all_below, helper, kernel
 
 BINS = 32
 
@@ -29,12 +29,36 @@ def best_split(histogram: Doubles, leaves: int, ridge: float, gains: Doubles) ->
     return best
 
 
-@kernel
+@kernel(
+    sizes=lambda call: {
+        "bins": AtLeast((int(call.candidates.max(initial=0)) + 1) * call.rows),
+        **dict.fromkeys(["targets", "leaf_of", "logits"], call.rows),
+        **dict.fromkeys(["features", "last_bins"], call.depth),
+        "candidates": call.depth * call.candidate_count,
+        "derivatives": 2 * call.rows,
+        "histogram": AtLeast(BINS << call.depth),
+        "gains": BINS,
+        "leaf_values": 1 << call.depth,
+    }
+)
 def grow_tree(
-    bins: Bytes, rows: int, targets: Floats, candidates: Ints, candidate_count: int, depth: int, ridge: float,
-    rate: float, derivatives: Doubles, leaf_of: Ints, histogram: Doubles, gains: Doubles,
-    logits: Doubles, features: Ints, last_bins: Ints, leaf_values: Floats,
-) -> int:  # fmt: skip
+    bins: Bytes,
+    rows: int,
+    targets: Floats,
+    candidates: Ints,
+    candidate_count: int,
+    depth: int,
+    ridge: float,
+    rate: float,
+    derivatives: Doubles,
+    leaf_of: Ints,
+    histogram: Doubles,
+    gains: Doubles,
+    logits: Doubles,
+    features: Ints,
+    last_bins: Ints,
+    leaf_values: Floats,
+) -> int:
     """Adds one tree to `logits`. `bins` is features x rows; `candidates` has `candidate_count` features per level."""
     for i in range(rows):
         probability = 1 / (1 + math.exp(-logits[i]))
@@ -68,11 +92,27 @@ def grow_tree(
     return 0
 
 
-@kernel
+@kernel(
+    sizes=lambda call: {
+        "table": call.rows * call.width,
+        **dict.fromkeys(["features", "cuts"], call.trees * call.depth),
+        "leaf_values": call.trees << call.depth,
+        "logits": call.rows,
+    },
+    requires=lambda call: {"the table has the features": all_below(call.features, call.width)},
+)
 def apply_trees(
-    table: Floats, rows: int, width: int, trees: int, depth: int, features: Ints, cuts: Floats, leaf_values: Floats,
+    table: Floats,
+    rows: int,
+    width: int,
+    trees: int,
+    depth: int,
+    features: Ints,
+    cuts: Floats,
+    leaf_values: Floats,
     logits: Doubles,
-) -> int:  # fmt: skip
+) -> int:
+    """Adds to each row's logit the value of its leaf in every tree."""
     for i in range(rows):
         total = logits[i]
         for tree in range(trees):

@@ -75,7 +75,15 @@ class Booster:
         logits = _linear_part(table, self.bounds, self.slopes, self.intercept)
         trees, depth = self.features.shape
         apply_trees(
-            table, len(table), len(self.slopes), trees, depth, self.features, self.cuts, self.leaf_values, logits
+            table=table,
+            rows=len(table),
+            width=len(self.slopes),
+            trees=trees,
+            depth=depth,
+            features=self.features,
+            cuts=self.cuts,
+            leaf_values=self.leaf_values,
+            logits=logits,
         )
         return logits
 
@@ -105,7 +113,21 @@ def fit_booster(table: Floats, targets: Flags, growth: Growth, seed: int) -> Boo
     derivatives, leaf_of, histogram = np.empty(2 * rows), np.empty(rows, np.int32), np.empty(BINS << growth.depth + 1)
     for tree in range(growth.trees):
         grow_tree(
-            bins, rows, wanted, candidates[tree], choices, growth.depth, growth.ridge, growth.rate,
-            derivatives, leaf_of, histogram, np.empty(BINS), logits, features[tree], last_bins[tree], leaf_values[tree],
-        )  # fmt: skip
+            bins=bins,
+            rows=rows,
+            targets=wanted,
+            candidates=candidates[tree],
+            candidate_count=choices,
+            depth=growth.depth,
+            ridge=growth.ridge,
+            rate=growth.rate,
+            derivatives=derivatives,
+            leaf_of=leaf_of,
+            histogram=histogram,
+            gains=np.empty(BINS),
+            logits=logits,
+            features=features[tree],
+            last_bins=last_bins[tree],
+            leaf_values=leaf_values[tree],
+        )
     return Booster(bounds, slopes, intercept, features, np.ascontiguousarray(edges[features, last_bins]), leaf_values)

@@ -26,8 +26,7 @@ def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
         span = queries.span(first, first + QUERIES_AT_ONCE)
         found = Sparse.room(len(span), len(span) * candidates, candidates)  # everything may tie
         similarities, best = np.zeros(candidates, np.float32), np.empty(k, np.float32)
-        starts, rows, values = postings.arrays
-        find_nearest(*span.parts, starts, rows, values, candidates, k, similarities, best, *found.arrays)
+        find_nearest(queries=span, postings=postings, k=k, similarities=similarities, best=best, out=found)
         return found.trimmed()
 
     return Sparse.stack(parallel_map(for_span, range(0, max(len(queries), 1), QUERIES_AT_ONCE)))
@@ -80,10 +79,17 @@ class Neighbours:
             block, votes = self._vectors.block(categories), new_block(len(queries))
             assert block.squared_factors is not None
             vote_locally(
-                *queries.parts, *postings.arrays, candidates, self.k, block.squared_factors, as_block(block.scales),
-                members.write_into_block(categories, new_block(candidates)),
-                new_block(candidates), new_block(self.k), np.empty(candidates, np.int32), votes,
-            )  # fmt: skip
+                queries=queries,
+                postings=postings,
+                k=self.k,
+                squared_factors=block.squared_factors,
+                scales=as_block(block.scales),
+                members=members.write_into_block(categories, new_block(candidates)),
+                similarities=new_block(candidates),
+                best=new_block(self.k),
+                contenders=np.empty(candidates, np.int32),
+                votes=votes,
+            )
             return votes[:, : len(categories)]
 
         return np.hstack(parallel_map(vote, in_blocks(np.arange(len(members)))))

@@ -60,11 +60,23 @@ def _solve(recipe: Recipe, block: Block, signs: Floats, costs: Floats, warm: Flo
         intercepts = ((warm * signs).sum(axis=0, dtype=float) * recipe.bias**2).astype(np.float32)
     violations, squared_factors = np.zeros(LANES, np.float32), block.squared_factors
     solve_dual(
-        *block.rows.parts, weights if squared_factors is None else squared_factors, squared_factors is not None,
-        signed_scales, curvatures, costs, recipe.loss == "hinge", recipe.bias**2,
-        recipe.tolerance, recipe.max_passes, recipe.seed,
-        np.arange(documents, dtype=np.int32), alphas, weights, intercepts, violations,
-    )  # fmt: skip
+        rows=block.rows,
+        squared_factors=weights if squared_factors is None else squared_factors,  # unread unless local
+        local=squared_factors is not None,
+        signed_scales=signed_scales,
+        curvatures=curvatures,
+        costs=costs,
+        hinge=recipe.loss == "hinge",
+        squared_bias=recipe.bias**2,
+        tolerance=recipe.tolerance,
+        max_passes=recipe.max_passes,
+        seed=recipe.seed,
+        order=np.arange(documents, dtype=np.int32),
+        alphas=alphas,
+        weights=weights,
+        intercepts=intercepts,
+        violations=violations,
+    )
     # Summed anew, the weights lose their rounding drift and are exactly 0 outside the support vectors' terms.
     del weights
     weights = block.folded(block.sum_of(alphas * signs))

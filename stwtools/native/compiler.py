@@ -6,41 +6,71 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.core import cgutils
 
 import stwtools.kernels
-import stwtools.native.simd  # noqa: F401 (importing it extends numba)
-from stwtools.native.declare import ARRAY_TYPES, HELPERS, KERNELS, NUMBER_TYPES, argument_types
+from stwtools.native import bounds
+from stwtools.native.declare import KERNELS, Kernel
+from stwtools.native.engine import SYMBOL_PREFIX, new_library
+from stwtools.native.jit import OPTIONS, argument_types, compiling, grouped
+from stwtools.native.pointers import CheckedPointer
 
-# With NumPy's error model nothing can raise, so the code keeps no call into numba's run-time library.
-OPTIONS = {"error_model": "numpy", "_nrt": False}
-
-
-def _numba_type(kind: object) -> Any:
-    if kind in ARRAY_TYPES:
-        return numba.types.CPointer(getattr(numba, ARRAY_TYPES[kind]))
-    return getattr(numba, NUMBER_TYPES[kind])
+INT64 = ir.IntType(64)
 
 
-def compile_kernels(machine: Any) -> bytes:
+def compile_kernels(machine: Any, checked: bool) -> bytes:
+    """The object file of the fast build, or of the checked one."""
     for found in pkgutil.iter_modules(stwtools.kernels.__path__):
-        import_module(f"stwtools.kernels.{found.name}")
-    for function in HELPERS:
-        register_jitable(forceinline=True, **OPTIONS)(function)
+        import_module(f"{stwtools.kernels.__name__}.{found.name}")
 
-    library = llvm.parse_assembly("")
-    library.triple, library.data_layout = machine.triple, str(machine.target_data)
-    for function in KERNELS:
-        signature = numba.int64(*map(_numba_type, argument_types(function).values()))
-        compiled = numba.cfunc(signature, **OPTIONS)(function)
-        module = llvm.parse_assembly(compiled.inspect_llvm())
-        for symbol in [*module.functions, *module.global_variables]:
-            if symbol.name == compiled.native_name:
-                symbol.name = f"stwtools_{function.__name__}"
-            elif not symbol.is_declaration:
-                symbol.linkage = "internal"
-        library.link_in(module)
+    library = new_library(machine)
+    with compiling():
+        for kernel in KERNELS:
+            library.link_in(_module_of(kernel, checked))
 
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
-    passes.getModulePassManager().run(library, passes)
+    # numba has optimised each kernel, with its helpers inlined. Only their unused copies remain to be dropped.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.run(library, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return machine.emit_object(library)
+
+
+def _module_of(kernel: Kernel, checked: bool) -> Any:
+    kinds = argument_types(kernel, CheckedPointer if checked else numba.types.CPointer)
+    without_wrapper = numba.njit(numba.int64(*kinds), no_cpython_wrapper=True, **OPTIONS)
+    compiled = without_wrapper(kernel.function).overloads[kinds]
+    module = llvm.parse_assembly(compiled.library.get_llvm_str())
+    module.link_in(llvm.parse_assembly(str(_entry_point(kernel, compiled, checked))))
+    for symbol in [*module.functions, *module.global_variables]:
+        if not symbol.is_declaration and symbol.name != SYMBOL_PREFIX + kernel.name:
+            symbol.linkage = "internal"
+    return module
+
+
+def _entry_point(kernel: Kernel, compiled: Any, checked: bool) -> Any:
+    """A module with one C function, which takes the table of bounds and the parameters, and calls numba's code."""
+    context, signature = compiled.target_context, compiled.signature
+    module = context.create_module(kernel.name)
+    c_types = []
+    for parameter in kernel.parameters:
+        element = context.get_value_type(numba.from_dtype(parameter.dtype))
+        c_types.append(element.as_pointer() if parameter.is_array else element)
+    entry = ir.Function(module, ir.FunctionType(INT64, [INT64.as_pointer(), *c_types]), SYMBOL_PREFIX + kernel.name)
+    builder = ir.IRBuilder(entry.append_basic_block())
+
+    table, *values = entry.args
+    for place, parameter in enumerate(kernel.parameters):
+        if checked and parameter.is_array:
+            row = builder.gep(table, [INT64(place * bounds.COLUMNS)])
+            size = builder.load(builder.gep(row, [INT64(bounds.SIZE)]))
+            values[place] = cgutils.make_anonymous_struct(builder, [values[place], size, row])
+
+    def record(items: list[Any], members: Any) -> Any:
+        (kind,) = {kind for kind in signature.args if getattr(kind, "instance_class", None) is members}
+        return context.make_tuple(builder, kind, items)
+
+    function, arguments = context.declare_function(module, compiled.fndesc), grouped(kernel, values, record)
+    _, returned = context.call_conv.call_function(builder, function, signature.return_type, signature.args, arguments)
+    builder.ret(returned)
+    return module

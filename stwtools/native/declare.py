@@ -1,13 +1,14 @@
 """The decorators and argument types with which kernels are written.
 
-A kernel is a plain function over flat arrays and numbers that returns an int and allocates nothing. It sees each
-array as a bare pointer, so the caller passes the sizes and answers for them.
+A kernel is a plain function over flat arrays, numbers and records that returns an int and allocates nothing. It sees
+each array as a bare pointer, so it declares the size that each one must have, and every call is checked here.
 """
 
-import ctypes
 import functools
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
+from types import SimpleNamespace
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +24,116 @@ Indices = NDArray[np.integer[Any]]
 ARRAY_TYPES: dict[object, str] = {Bytes: "uint8", Ints: "int32", Longs: "int64", Floats: "float32", Doubles: "float64"}
 NUMBER_TYPES: dict[object, str] = {int: "int64", bool: "int64", float: "float32"}
 
+
+class AtLeast(NamedTuple):
+    """The size of an array that may be larger than needed. A plain number is an exact size."""
+
+    size: int
+
+
+Sizes = Mapping[str, int | AtLeast]  # in elements, by the name of the array: "block", "out.columns"
+Conditions = Mapping[str, Any]  # whether each one holds, by its wording
+Runner = Callable[[Sequence[Any]], int]  # runs a kernel on one value for each of its `parameters`
 Arguments = ParamSpec("Arguments")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-KERNELS: list[Callable[..., int]] = []
+
+class Record:
+    """Arrays and numbers that make one argument. A kernel sees the annotated fields and the properties."""
+
+    def array_sizes(self) -> Sizes:
+        """The sizes with which the record's own arrays fit each other."""
+        raise NotImplementedError
+
+
+def members_of(record: type) -> dict[str, object]:
+    """The name and type of everything in a record that a kernel can read."""
+    members = dict(record.__annotations__)
+    for name, attribute in vars(record).items():
+        if isinstance(attribute, property):
+            members[name] = attribute.fget.__annotations__["return"]
+    return members
+
+
+class Parameter(NamedTuple):
+    """One array or number that a kernel takes, by itself or in a record."""
+
+    name: str
+    dtype: np.dtype[Any]
+    is_array: bool
+
+    @staticmethod
+    def of(name: str, kind: object) -> "Parameter":
+        """The parameter that an annotation stands for."""
+        if kind in ARRAY_TYPES:
+            return Parameter(name, np.dtype(ARRAY_TYPES[kind]), is_array=True)
+        return Parameter(name, np.dtype(NUMBER_TYPES[kind]), is_array=False)
+
+
+class Kernel:
+    """A kernel's source and declaration. Calling it checks the arguments and runs the compiled code."""
+
+    def __init__(
+        self, function: Callable[..., int], sizes: Callable[[Any], Sizes], requires: Callable[[Any], Conditions] | None
+    ) -> None:
+        self.function, self.name, self.sizes, self.requires = function, function.__name__, sizes, requires
+        self.arguments = {name: kind for name, kind in function.__annotations__.items() if name != "return"}
+        self.records: dict[str, type] = {}
+        self.parameters: list[Parameter] = []
+        for name, kind in self.arguments.items():
+            if kind in ARRAY_TYPES or kind in NUMBER_TYPES:
+                self.parameters.append(Parameter.of(name, kind))
+            else:
+                self.records[name] = kind
+                self.parameters += [Parameter.of(f"{name}.{member}", of) for member, of in members_of(kind).items()]
+        self._getters = [attrgetter(parameter.name) for parameter in self.parameters]
+
+    def __call__(self, **arguments: Any) -> int:
+        if arguments.keys() != self.arguments.keys():
+            raise TypeError(f"{self.name} takes the keywords {', '.join(self.arguments)}")
+        call = SimpleNamespace(**arguments)
+        values = [getter(call) for getter in self._getters]
+        arrays = self._checked_arrays(values)
+        for name in self.records:
+            self._check_sizes(arguments[name].array_sizes(), arrays, prefix=f"{name}.")
+        if self.requires:
+            for wording, holds in self.requires(call).items():
+                if not holds:
+                    raise ValueError(f"{self.name} requires that {wording}")
+        sizes = self.sizes(call)
+        if undeclared := (arrays.keys() & arguments.keys()) - sizes.keys():
+            raise TypeError(f"{self.name} declares no size for {', '.join(sorted(undeclared))}")
+        self._check_sizes(sizes, arrays)
+        return self._runner(values)
+
+    def _checked_arrays(self, values: Sequence[Any]) -> dict[str, NDArray[Any]]:
+        arrays = {}
+        for (name, dtype, is_array), value in zip(self.parameters, values, strict=True):
+            if is_array:
+                if not isinstance(value, np.ndarray) or value.dtype != dtype or not value.flags.c_contiguous:
+                    raise TypeError(f"{self.name}: {name} must be a contiguous {dtype} array")
+                arrays[name] = value
+        return arrays
+
+    def _check_sizes(self, sizes: Sizes, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> None:
+        for name, needed in sizes.items():
+            size = arrays[prefix + name].size
+            if isinstance(needed, AtLeast):
+                if size < needed.size:
+                    raise ValueError(
+                        f"{self.name}: {prefix}{name} has {size} elements, but needs {needed.size} or more"
+                    )
+            elif size != needed:
+                raise ValueError(f"{self.name}: {prefix}{name} has {size} elements, but needs {needed}")
+
+    @functools.cached_property
+    def _runner(self) -> Runner:
+        from stwtools.native.builds import runner_of  # not before a kernel runs, as it imports LLVM
+
+        return runner_of(self)
+
+
+KERNELS: list[Kernel] = []
 HELPERS: list[Callable[..., Any]] = []
 
 
@@ -36,33 +143,22 @@ def helper(function: Function) -> Function:
     return function
 
 
-def argument_types(function: Callable[..., int]) -> dict[str, object]:
-    return {name: kind for name, kind in function.__annotations__.items() if name != "return"}
+def kernel(
+    sizes: Callable[[Any], Sizes], requires: Callable[[Any], Conditions] | None = None
+) -> Callable[[Callable[Arguments, int]], Callable[Arguments, int]]:
+    """Replaces a function by a checked call of its machine code, which takes keywords only.
+
+    `sizes` and `requires` get the call, with the arguments as attributes. `sizes` must name every array that is an
+    argument, and may name those in records. `requires` gives whatever else keeps the kernel inside its arrays.
+    """
+
+    def declare(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
+        KERNELS.append(Kernel(function, sizes, requires))
+        return KERNELS[-1]  # type: ignore[return-value]
+
+    return declare
 
 
-def kernel(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
-    """Replaces a function by a call of its machine code."""
-    KERNELS.append(function)
-    declared = argument_types(function)
-    dtypes = [np.dtype(ARRAY_TYPES[kind]) if kind in ARRAY_TYPES else None for kind in declared.values()]
-
-    @functools.cache
-    def machine_code() -> Callable[..., int]:
-        from stwtools.native.loader import address_of
-
-        c_types = [
-            ctypes.c_void_p if kind in ARRAY_TYPES else ctypes.c_float if kind is float else ctypes.c_int64
-            for kind in declared.values()
-        ]
-        return ctypes.CFUNCTYPE(ctypes.c_int64, *c_types)(address_of(function.__name__))
-
-    @functools.wraps(function)
-    def call(*arguments: Any) -> int:
-        passed = []
-        for name, dtype, argument in zip(declared, dtypes, arguments, strict=True):
-            if dtype is not None and (argument.dtype != dtype or not argument.flags.c_contiguous):
-                raise TypeError(f"{function.__name__}: {name} must be a contiguous {dtype} array")
-            passed.append(argument if dtype is None else argument.ctypes.data)
-        return machine_code()(*passed)
-
-    return call  # type: ignore[return-value]
+def all_below(indices: Indices, limit: int) -> bool:
+    """Whether each index is at least 0 and less than the limit."""
+    return indices.size == 0 or bool(indices.min() >= 0 and indices.max() < limit)

@@ -15,26 +15,32 @@ Lanes = Any
 
 
 def spread(value: float) -> Lanes:
+    """The same value in every lane."""
     return np.full(LANES, value, np.float32)
 
 
 def load(block: Floats, row: int) -> Lanes:
+    """One row of a block."""
     return block.reshape(-1, LANES)[row].copy()
 
 
 def store(block: Floats, row: int, lanes: Lanes) -> None:
+    """Overwrites one row of a block."""
     block.reshape(-1, LANES)[row] = lanes
 
 
 def larger(first: Lanes, second: Lanes) -> Lanes:
+    """The maximum, lane by lane."""
     return np.maximum(first, second)
 
 
 def smaller(first: Lanes, second: Lanes) -> Lanes:
+    """The minimum, lane by lane."""
     return np.minimum(first, second)
 
 
 def any_set(lanes: Lanes) -> bool:
+    """Whether any lane is not 0."""
     return bool(np.any(lanes))
 
 

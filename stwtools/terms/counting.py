@@ -54,19 +54,28 @@ def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: String
         kept = np.flatnonzero(~stopped[numbers])
         numbers, starts = numbers[kept], np.searchsorted(kept, starts)
 
-    sizes = np.maximum(np.diff(words.spellings.offsets), np.diff(stems.offsets))
-    most = 2 * recipe.ngrams * len(numbers) + (recipe.chars and recipe.chars * int(sizes[numbers].sum()))
-    counts = Sparse.room(len(starts) - 1, most, 0)
-    scratch = np.empty(recipe.ngrams * int(sizes.max(initial=0)) + 3, np.int32)
+    capacity = kernels.count_capacity(numbers, words.spellings, recipe.ngrams, recipe.chars)
+    counts = Sparse.room(len(starts) - 1, capacity, 0)
+    scratch = np.empty(kernels.scratch_capacity(words.spellings, stems, recipe.ngrams), np.int32)
     word_terms = np.full(len(stems), kernels.NOT_LOOKED_UP, np.int32)
 
     def run(first: int) -> int:
         return kernels.count_terms(
-            first, *table.parts, np.empty(len(table.offsets), np.int32),
-            numbers, starts, len(counts), words.spellings.letters, words.spellings.offsets,
-            stems.letters, stems.offsets, words.spaced.view(np.uint8), word_terms,
-            recipe.ngrams, recipe.lead, recipe.chars, scratch, *counts.arrays,
-        )  # fmt: skip
+            first=first,
+            table=table,
+            places=np.empty(len(table.offsets), np.int32),
+            words=numbers,
+            word_starts=starts,
+            spellings=words.spellings,
+            stems=stems,
+            spaced=words.spaced.view(np.uint8),
+            word_terms=word_terms,
+            ngrams=recipe.ngrams,
+            lead=recipe.lead,
+            longest_gram=recipe.chars,
+            scratch=scratch,
+            out=counts,
+        )
 
     table.fill(run, len(counts))
     return counts.trimmed()
@@ -80,10 +89,15 @@ def _count(recipe: Recipe, texts: Sequence[str], table: StringTable) -> Sparse:
 
 def usable_terms(recipe: Recipe, terms: Strings, document_counts: Longs) -> Flags:
     """The terms of the kinds that the recipe asks for, in as many training documents as it asks for."""
-    lead, gram = terms.initials == kernels.LEAD_MARK, terms.initials == kernels.GRAM_MARK
-    wanted = (terms.word_counts <= recipe.ngrams) & (~lead | (recipe.lead > 0)) & (~gram | (recipe.chars > 0))
-    plain = (terms.word_counts == 1) & ~lead & ~gram
-    return wanted & (document_counts >= recipe.min_df) & (plain | (document_counts >= recipe.min_phrase_df))
+    is_lead, is_gram = terms.initials == kernels.LEAD_MARK, terms.initials == kernels.GRAM_MARK
+    is_single_word = (terms.word_counts == 1) & ~is_lead & ~is_gram
+    wanted = terms.word_counts <= recipe.ngrams
+    if recipe.lead <= 0:
+        wanted &= ~is_lead
+    if recipe.chars <= 0:
+        wanted &= ~is_gram
+    frequent = (document_counts >= recipe.min_df) & (is_single_word | (document_counts >= recipe.min_phrase_df))
+    return wanted & frequent
 
 
 def learn_terms(recipe: Recipe, texts: Sequence[str]) -> tuple[Strings, Sparse]:
@@ -97,4 +111,5 @@ def learn_terms(recipe: Recipe, texts: Sequence[str]) -> tuple[Strings, Sparse]:
 
 
 def count_known_terms(recipe: Recipe, texts: Sequence[str], terms: Strings) -> Sparse:
+    """The counts of these terms in the texts; other terms are ignored."""
     return _count(recipe, texts, terms.index)

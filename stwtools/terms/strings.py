@@ -6,29 +6,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from stwtools.kernels import text as kernels
+from stwtools.kernels.records import HashTable, PackedStrings
 from stwtools.native.declare import Flags, Ints, Longs
 from stwtools.parallel import lazy
 from stwtools.sparse import starts_of
 
 
 def code_points(text: str) -> Ints:
+    """The text as an array of its characters' numbers."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 @dataclass(frozen=True, eq=False)
-class Strings:
+class Strings(PackedStrings):
     """Each string is closed by a line feed. No Python object is made per string until `names` is asked for."""
-
-    letters: Ints
-    offsets: Longs
 
     @staticmethod
     def of_text(text: str) -> "Strings":
+        """The lines of a text that ends with a line feed."""
         letters = code_points(text)
         return Strings(letters, np.concatenate([[0], np.flatnonzero(letters == kernels.LINE_FEED) + 1]))
 
     @staticmethod
     def of(names: Iterable[str]) -> "Strings":
+        """These names, none of which may hold a line feed."""
         return Strings.of_text("\n".join([*names, ""]))
 
     def __len__(self) -> int:
@@ -36,36 +37,43 @@ class Strings:
 
     @property
     def text(self) -> str:
+        """The strings as lines."""
         return str(self.letters.data, "utf-32-le")
 
     @lazy
     def names(self) -> list[str]:
+        """The strings as Python's."""
         return self.text.split("\n")[:-1]
 
     @lazy
     def alphabetical_ranks(self) -> Longs:
+        """Each string's place in code point order."""
         return np.argsort(sorted(range(len(self)), key=self.names.__getitem__))
 
     @lazy
     def index(self) -> "StringTable":
+        """A table in which the kernels look these strings up."""
         return StringTable(self, frozen=True)
 
     @property
     def initials(self) -> Ints:
+        """Each string's first code point."""
         return self.letters[self.offsets[:-1]]
 
     @lazy
     def word_counts(self) -> Longs:
+        """The number of words in each string, which single spaces separate."""
         spaces_before = np.searchsorted(np.flatnonzero(self.letters == kernels.SPACE), self.offsets)
         return np.diff(spaces_before) + 1
 
     def select(self, kept: Flags) -> "Strings":
+        """The strings whose flag is set."""
         lengths = np.diff(self.offsets)
         return Strings(self.letters[np.repeat(kept, lengths)], starts_of(lengths[kept]))
 
 
-class StringTable:
-    """The arrays that `kernels.text` describes. A frozen table only looks strings up, so threads can share it."""
+class StringTable(HashTable):
+    """Numbers strings in order of arrival. A frozen table only looks strings up, so threads can share it."""
 
     def __init__(self, strings: Strings | None = None, frozen: bool = False) -> None:
         self._hold(strings or Strings.of([]), frozen)
@@ -79,16 +87,13 @@ class StringTable:
             self.letters[: len(strings.letters)] = strings.letters
             self.offsets[: len(strings.offsets)] = strings.offsets
         self.slots = np.zeros(slot_count, np.int64)
-        self.sizes = np.array([len(strings), slot_count - 1, len(self.letters), frozen])
-        kernels.index_strings(*self.parts)
-
-    @property
-    def parts(self) -> tuple[Longs, Longs, Ints, Longs]:
-        return self.slots, self.offsets, self.letters, self.sizes
+        self.string_count, self.frozen = np.array([len(strings)], np.int64), frozen
+        kernels.index_strings(table=self)
 
     @property
     def strings(self) -> Strings:
-        offsets = self.offsets[: self.sizes[kernels.STRINGS] + 1]
+        """The strings entered so far, without a copy."""
+        offsets = self.offsets[: self.string_count[0] + 1]
         return Strings(self.letters[: offsets[-1]], offsets)
 
     def fill(self, run: Callable[[int], int], documents: int) -> None:

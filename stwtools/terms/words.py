@@ -62,16 +62,27 @@ def _classes(text: str, codes: Ints, digits: bool) -> Bytes:
 
 
 def split_words(texts: Sequence[str], digits: bool) -> Words:
+    """The folded words of each text. Without `digits`, a digit separates words as a space does."""
     lowered = [folded(text) for text in texts]
     joined = "\n".join([*lowered, ""])
     codes = code_points(joined)
     classes = _classes(joined, codes, digits)
     text_starts = starts_of([len(text) + 1 for text in lowered])
-    numbers, starts = np.empty(2 * len(codes) + 1, np.int32), np.zeros(len(texts) + 1, np.int64)
+    numbers = np.empty(kernels.WORDS_PER_LETTER * len(codes), np.int32)
+    starts = np.zeros(len(texts) + 1, np.int64)
     table = StringTable()
 
     def scan(first: int) -> int:
-        return kernels.scan_words(first, *table.parts, codes, text_starts, len(texts), classes, numbers, starts)
+        return kernels.scan_words(
+            first=first,
+            table=table,
+            text=codes,
+            text_starts=text_starts,
+            documents=len(texts),
+            classes=classes,
+            words=numbers,
+            word_starts=starts,
+        )
 
     table.fill(scan, len(texts))
     spellings = Strings(table.strings.letters.copy(), table.strings.offsets.copy())
