@@ -4,11 +4,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
-from support import write
+from support import run, write
 
 from stwtools.formats.pairs import BadRow, pair_lines, parse_pairs
+from stwtools.normal_forms import normalised
 from stwtools.recipe import Recipe
 from stwtools.sparse import Sparse
 from stwtools.terms.counting import count_known_terms, learn_terms
@@ -78,6 +80,63 @@ def test_stems_numbers_and_possessives():
     assert terms_of("Häuser Haus", stem="german") == ["haus"]
 
 
+def test_every_final_possessive_goes_and_a_stop_word_is_noticed_on_the_way():
+    write("mine.txt", "it's\nthe\n")
+    assert terms_of("firms's's it's's the's's o's'clock", stopwords="mine.txt", stem="porter") == ["firm", "o's'clock"]
+
+
+def test_words_are_stemmed_up_to_a_thousand_letters():
+    longest, too_long = "a" * 995 + "bings", "a" * 996 + "bings"
+    assert terms_of(f"{longest} {too_long}", stem="porter") == ["a" * 995 + "b", too_long]
+
+
+@pytest.mark.parametrize("language", Stemmer.algorithms())
+def test_a_long_word_reaches_no_stemmer(language):
+    word = "ëy" * 1000 + "es"
+    assert terms_of(word, stem=language) == [word]
+
+
+# Each is a word, or a text without spaces, on which some step once took quadratic time or never ended.
+LONG_TEXTS = {
+    "one letter": lambda: "a" * 524_288,
+    "millions of letters": lambda: "ab" * 2_000_000,
+    "y": lambda: "ay" * 2_000_000,
+    "possessives": lambda: "a" + "'s" * 500_000,
+    "marks out of order": lambda: "a" + "\u0301\u0316" * 250_000,
+    "marks in one character": lambda: "\u0f73" * 250_000,
+    "half-width marks": lambda: "\uff9e\u0301" * 250_000,
+    "Chinese": lambda: "".join(chr(0x4E00 + code) for code in np.random.default_rng(0).integers(300, size=500_000)),
+    "many long words": lambda: " ".join(f"{number}{'y' * 600_000}" for number in range(5)),
+}
+
+
+@pytest.mark.parametrize("chars", [0, 5])
+@pytest.mark.parametrize("kind", LONG_TEXTS)
+def test_long_words_are_learnt_and_recognised(kind, chars):
+    text = LONG_TEXTS[kind]()
+    write("train.tsv", f"label\ttext\nlong\t{text}\nshort\twheat\nshort\tcorn\n")
+    run("train", "train.tsv", "--chars", chars, "--save", "model", timeout=120)
+    decisions = run("predict", "model", write("new.tsv", f"id\ttext\n1\t{text}\n2\twheat\n"), timeout=120).stdout
+    first, second = decisions.splitlines()
+    assert "long" in first and "short" in second
+
+
+def test_a_long_unknown_word_on_standard_input(table):
+    run("train", table, "--save", "model")
+    assert len(run("predict", "model", stdin="a" * 524_288 + "\n", timeout=120).stdout.splitlines()) == 1
+
+
+@given(
+    st.lists(
+        st.text("\u0301\u0316\u0323\u0338\u0344\u0f73\uff9e\u3099\u0bc6\u0bbe\u2260\u00a8", min_size=30, max_size=60)
+        | st.text("aê=かｶ\u1100\u1161ﬁ ", max_size=3)
+    ).map("".join),
+    st.sampled_from(["NFC", "NFKC"]),
+)
+def test_normal_forms_are_those_of_python(text, form):
+    assert normalised(form, text) == unicodedata.normalize(form, text)
+
+
 def test_rare_terms_are_dropped_by_kind():
     recipe = recipe_of(ngrams=2, min_phrase_df=2)
     assert learn_terms(recipe, ["a b c", "a b"])[0].names == ["a", "a b", "b", "c"]
@@ -106,3 +165,9 @@ def test_the_pair_parser_agrees_with_python(line):
     else:
         with pytest.raises(BadRow):
             parse_pairs(line.encode() + b"\n", 50)
+
+
+def test_the_shortest_pairs_fit_and_an_unfinished_line_is_left_out():
+    assert parse_pairs(b"0:1 1:2\n2:3\n", 3).dense().tolist() == [[1, 2, 0], [0, 0, 3]]
+    assert parse_pairs(b"0:1\n1:2", 2).dense().tolist() == [[1, 0]]
+    assert len(parse_pairs(b"0:1", 2)) == 0

@@ -15,6 +15,8 @@ from stwtools.terms.strings import Strings, StringTable
 from stwtools.terms.words import Words, folded, split_words
 
 BATCH_CHARACTERS = 1_000_000
+LONGEST_STEMMED = 1000  # letters. No language has longer words, and on some of them Snowball takes quadratic time
+POSSESSIVE = "'s"
 
 
 class Stems(dict[str, str]):
@@ -22,17 +24,26 @@ class Stems(dict[str, str]):
 
     def __init__(self, recipe: Recipe) -> None:
         stop_list = {"none": (), "english": ENGLISH}.get(recipe.stopwords, recipe.stop_list)
-        super().__init__((folded(word), "") for word in stop_list)
+        self.stop_words = {folded(word) for word in stop_list}
+        self.longest_stop_word = max(map(len, self.stop_words), default=0)
         self.stem = None if recipe.stem == "none" else Stemmer.Stemmer(recipe.stem, 0).stemWord
+        super().__init__(dict.fromkeys(self.stop_words, ""))
 
     def __missing__(self, word: str) -> str:
-        term = word.removesuffix("'s")
-        if term != word:
-            term = self[term]
-        elif self.stem:
-            term = self.stem(word) or word
+        term = self._without_possessives(word) if word.endswith(POSSESSIVE) else word
+        if self.stem and 0 < len(term) <= LONGEST_STEMMED:
+            term = self.stem(term) or term
         self[word] = term
         return term
+
+    def _without_possessives(self, word: str) -> str:
+        """The word without each final 's, or nothing if a stop word turns up on the way."""
+        end = len(word)
+        while word.endswith(POSSESSIVE, 0, end):
+            end -= len(POSSESSIVE)
+            if end <= self.longest_stop_word and word[:end] in self.stop_words:
+                return ""
+        return word[:end]
 
 
 def _word_batches(recipe: Recipe, texts: Sequence[str]) -> Iterator[Words]:

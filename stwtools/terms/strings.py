@@ -11,6 +11,9 @@ from stwtools.native.declare import Flags, Ints, Longs
 from stwtools.parallel import lazy
 from stwtools.sparse import starts_of
 
+FEWEST_SLOTS = 1 << 16
+LETTERS_PER_SLOT = 8
+
 
 def code_points(text: str) -> Ints:
     """The text as an array of its characters' numbers."""
@@ -76,18 +79,19 @@ class StringTable(HashTable):
     """Numbers strings in order of arrival. A frozen table only looks strings up, so threads can share it."""
 
     def __init__(self, strings: Strings | None = None, frozen: bool = False) -> None:
-        self._hold(strings or Strings.of([]), frozen)
+        self.frozen = frozen
+        self._hold(strings or Strings.of([]))
 
-    def _hold(self, strings: Strings, frozen: bool, extra_letters: int = 0) -> None:
-        slot_count = 1 << max(16, (2 * len(strings) + 2).bit_length())
+    def _hold(self, strings: Strings, least_letters: int = 0) -> None:
+        slot_count = max(FEWEST_SLOTS, 1 << (2 * len(strings) + 2).bit_length())
         self.letters, self.offsets = strings.letters, strings.offsets
-        if not frozen:
-            self.letters = np.empty(max(8 * slot_count, 2 * len(strings.letters) + extra_letters), np.int32)
+        if not self.frozen:
+            self.letters = np.empty(max(LETTERS_PER_SLOT * slot_count, len(strings.letters), least_letters), np.int32)
             self.offsets = np.empty(slot_count // 2 + 1, np.int64)
             self.letters[: len(strings.letters)] = strings.letters
             self.offsets[: len(strings.offsets)] = strings.offsets
         self.slots = np.zeros(slot_count, np.int64)
-        self.string_count, self.frozen = np.array([len(strings)], np.int64), frozen
+        self.string_count = np.array([len(strings)], np.int64)
         kernels.index_strings(table=self)
 
     @property
@@ -100,4 +104,5 @@ class StringTable(HashTable):
         """Calls `run(first document)`, with more room each time, until it has done every document."""
         done = 0
         while (done := run(done)) < documents:
-            self._hold(self.strings, False, extra_letters=len(self.letters))
+            # The capacity doubles even if little of it is used, as the word that did not fit may have any length.
+            self._hold(self.strings, least_letters=2 * self.letter_capacity)

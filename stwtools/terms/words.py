@@ -8,6 +8,7 @@ import numpy as np
 
 from stwtools.kernels import text as kernels
 from stwtools.native.declare import Bytes, Flags, Ints, Longs
+from stwtools.normal_forms import normalised
 from stwtools.sparse import starts_of
 from stwtools.terms.strings import Strings, StringTable, code_points
 
@@ -40,7 +41,7 @@ def folded(text: str) -> str:
     """One spelling for all the ways to type a word: case, composition, width, apostrophes and soft hyphens."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").replace("\u00ad", "")
+    return normalised("NFKC", text).casefold().replace("\u2019", "'").replace("\u00ad", "")
 
 
 def _class_of(code: int, digits: bool) -> int:
@@ -55,9 +56,12 @@ def _class_of(code: int, digits: bool) -> int:
 
 
 def _classes(text: str, codes: Ints, digits: bool) -> Bytes:
-    present = list(range(128)) + ([] if text.isascii() else np.unique(codes[codes >= 128]).tolist())
-    classes = np.zeros(present[-1] + 1, np.uint8)
-    classes[present] = [_class_of(code, digits) for code in present]
+    occurs = np.ones(128, bool)
+    if not text.isascii():
+        occurs = np.zeros(codes.max() + 1, bool)
+        occurs[codes] = True
+    classes = np.zeros(len(occurs), np.uint8)
+    classes[occurs] = [_class_of(code, digits) for code in np.flatnonzero(occurs).tolist()]
     return classes
 
 
