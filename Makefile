@@ -8,7 +8,7 @@ STUDIES := debole sassano sassano-c meta
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo install test lint reproduce benchmark reference $(STUDIES)
+.PHONY: demo install test test-checked lint reproduce benchmark reference $(STUDIES)
 
 demo: install
 	$(STWTOOLS) fetch sample -o $(OUT)/sample
@@ -29,6 +29,10 @@ $(VENV)/installed-dev: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto
+
+# The same tests, with every index in every kernel checked.
+test-checked: $(VENV)/installed-dev
+	STWTOOLS_KERNELS=checked $(BIN)/pytest --quiet --numprocesses auto
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
