@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 
 import stwtools.kernels
 from stwtools.errors import notes
-from stwtools.formats.files import replacing
+from stwtools.formats.files import write_file
 
 DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -68,7 +68,6 @@ def _read(path: Path) -> bytes | None:
 
 def _write(path: Path, code: bytes) -> None:
     try:
-        with replacing(path) as cache:
-            cache.write(hashlib.sha256(code).digest() + code)
+        write_file(path, [hashlib.sha256(code).digest(), code])
     except OSError as error:
         notes.warning(f"cannot keep the kernels in {path.parent} ({error.strerror}); set STWTOOLS_CACHE to a folder")
