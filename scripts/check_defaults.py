@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from stwtools.corpus import read_corpus
-from stwtools.evaluation.layout import as_markdown
+from stwtools.config.reading import Reading
 from stwtools.evaluation.measures import Conventions, evaluate
-from stwtools.formats.documents import Reading
-from stwtools.model import cross_validate
-from stwtools.pipeline import count_corpus, recipe_for
+from stwtools.evaluation.tables import as_markdown
+from stwtools.training.model import cross_validate
+from stwtools.workflows.corpus import read_corpus
+from stwtools.workflows.load import count_corpus, recipe_for
 
 TRAINING_PARTS = {
     "Reuters": "reuters21578",

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stwtools.corpus import Corpus
-from stwtools.errors import DataError
-from stwtools.evaluation.layout import as_markdown
-from stwtools.formats.documents import Document
-from stwtools.pipeline import count_corpus, recipe_for
-from stwtools.reliability.meta import fit_meta, judge_documents
+from stwtools.base.errors import DataError
+from stwtools.data.documents import Document
+from stwtools.evaluation.tables import as_markdown
+from stwtools.training.meta.fitting import fit_meta, judge_documents
+from stwtools.workflows.corpus import Corpus
+from stwtools.workflows.load import count_corpus, recipe_for
 
 TARGET, CONFIDENCE = 0.95, 0.95
 CATEGORIES, WORDS, TEXT_LENGTH, NEW_DOCUMENTS = 4, 400, 7, 20_000

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stwtools.data.results import Results
 from stwtools.evaluation.comparison import compare
-from stwtools.evaluation.layout import as_markdown
 from stwtools.evaluation.measures import Conventions
-from stwtools.formats.results import Results
+from stwtools.evaluation.tables import as_markdown
 
 LEVEL = 0.05
 ERROR_RATE = 0.2

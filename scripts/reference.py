@@ -1,12 +1,12 @@
 """Prints docs/reference.md from the registries and the recipe. `make reference` runs it."""
 
-from stwtools.defaults import described_default
+from stwtools.config.defaults import described_default
+from stwtools.config.presets import PRESETS
+from stwtools.config.recipe import SETTINGS
+from stwtools.config.settings import option_name
+from stwtools.features.schemes import CELL_SCHEMES, TERM_SCHEMES
 from stwtools.learners.catalogue import LEARNERS
 from stwtools.learners.thresholds import RULES
-from stwtools.presets import PRESETS
-from stwtools.recipe import SETTINGS
-from stwtools.settings import option_name
-from stwtools.weighting.schemes import CELL_SCHEMES, TERM_SCHEMES
 
 
 def table(header, rows):

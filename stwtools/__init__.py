@@ -2,12 +2,12 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+from stwtools.base.version import __version__ as __version__
 
 # Imported on first use: scikit-learn alone takes longer to load than most commands take to run.
 _HOMES = {
-    "DataError": "errors",
-    "SettingError": "errors",
+    "DataError": "base.errors",
+    "SettingError": "base.errors",
     "SupervisedWeighting": "estimators",
     "TextClassifier": "estimators",
     "load_split": "api",

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from stwtools.corpus import read_corpus
-from stwtools.errors import DataError, SettingError, listed
+from stwtools.base.errors import DataError, SettingError, listed
+from stwtools.base.guard import PathLike
+from stwtools.config.reading import reading_from, take_reading_options
+from stwtools.data.results import Names, Results
 from stwtools.evaluation.measures import Conventions, evaluate
-from stwtools.formats.documents import reading_from, take_reading_options
-from stwtools.formats.files import PathLike
-from stwtools.formats.results import Names, Results
+from stwtools.workflows.corpus import read_corpus
 
 LABEL_LISTS = (list, tuple, set, frozenset, np.ndarray)
 

@@ -17,21 +17,22 @@ from sklearn.utils.validation import (
 )
 
 from stwtools.api import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, named_labels
-from stwtools.collection import Collection
-from stwtools.corpus import Corpus
-from stwtools.errors import DataError
-from stwtools.formats.documents import Document
-from stwtools.formats.files import PathLike, write_file
-from stwtools.formats.models import model_file, read_model
-from stwtools.model import fit
-from stwtools.native.declare import Floats
-from stwtools.parallel import threads
-from stwtools.pipeline import count_corpus, count_texts, recipe_for
-from stwtools.recipe import Recipe, names_up_to
-from stwtools.settings import Stage
-from stwtools.sparse import Sparse
-from stwtools.terms.strings import Strings
-from stwtools.weighting.vectors import Weighting
+from stwtools.base.arrays import Floats
+from stwtools.base.errors import DataError
+from stwtools.base.guard import PathLike
+from stwtools.base.parallel import threads
+from stwtools.base.writing import write_file
+from stwtools.config.recipe import Recipe, names_up_to
+from stwtools.config.settings import Stage
+from stwtools.data.collection import Collection
+from stwtools.data.documents import Document
+from stwtools.features.vectors import Weighting
+from stwtools.native.sparse import Sparse
+from stwtools.native.strings import Strings
+from stwtools.storage.models import model_file, read_model
+from stwtools.training.model import fit
+from stwtools.workflows.corpus import Corpus
+from stwtools.workflows.load import count_corpus, count_texts, recipe_for
 
 
 def _keyword_init(defaults: Mapping[str, Any]) -> Callable[..., None]:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stwtools.corpus import Corpus, read_corpus
-from stwtools.formats.documents import Document, Reading
-from stwtools.pipeline import count_corpus, recipe_for
+from stwtools.config.reading import Reading
+from stwtools.data.documents import Document
+from stwtools.workflows.corpus import Corpus, read_corpus
+from stwtools.workflows.load import count_corpus, recipe_for
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = [sys.executable, "-m", "stwtools"]

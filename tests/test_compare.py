@@ -8,10 +8,10 @@ from scipy import stats
 from sklearn.metrics import f1_score
 from support import ROOT, refusal, run, write
 
+from stwtools.data.results import Results
 from stwtools.evaluation.comparison import compare
 from stwtools.evaluation.measures import Conventions
 from stwtools.evaluation.significance import holm
-from stwtools.formats.results import Results
 
 
 def simulated(seed, documents, error_rates, categories=6):

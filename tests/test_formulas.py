@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from support import refusal, write
 
-from stwtools.errors import DataError
-from stwtools.recipe import Recipe
-from stwtools.weighting.formula import user_scheme
-from stwtools.weighting.schemes import Cells
+from stwtools.base.errors import DataError
+from stwtools.config.recipe import Recipe
+from stwtools.features.formula import user_scheme
+from stwtools.features.schemes import Cells
 
 TABLES = np.random.default_rng(0).integers(0, 3000, (4, 200)) * (np.arange(200) % np.c_[[3, 5, 7, 1000]] > 0) * 1.0
 
@@ -56,7 +56,7 @@ def test_a_cell_wise_formula_gives_what_it_gives_for_each_table_alone(body):
 
 
 def test_imports_are_followed_through_packages_and_into_functions(monkeypatch, tmp_path):
-    from stwtools.weighting.formula import load_formula
+    from stwtools.features.formula import load_formula
 
     monkeypatch.syspath_prepend(tmp_path)
     write("lab/__init__.py", "")

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import outputs_of, prf, refusal, run, tsv, write
 
-from stwtools.corpus import read_corpus
-from stwtools.errors import DataError
-from stwtools.formats.documents import Reading
-from stwtools.pipeline import load
+from stwtools.base.errors import DataError
+from stwtools.config.reading import Reading
+from stwtools.workflows.corpus import read_corpus
+from stwtools.workflows.load import load
 
 CLEAN = [("card lost", ("card",)), ("any fee?", ("fees",)), ("new card", ("card",))]
 

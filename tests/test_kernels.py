@@ -13,13 +13,14 @@ import pytest
 from packaging.requirements import Requirement
 from support import ROOT, run, write
 
-from stwtools.kernels.blocks import rows_times_block
-from stwtools.kernels.neighbours import find_nearest
-from stwtools.kernels.sparse import multiply_rows
+from stwtools.base.arrays import Floats
 from stwtools.native.cache import cache_path
-from stwtools.native.declare import Floats, Kernel
+from stwtools.native.declare import Kernel
+from stwtools.native.kernels.blocks import rows_times_block
+from stwtools.native.kernels.neighbours import find_nearest
+from stwtools.native.kernels.sparse import multiply_rows
 from stwtools.native.lanes import LANES, new_block
-from stwtools.sparse import Sparse
+from stwtools.native.sparse import Sparse
 
 MATRIX = Sparse.of_lists([[0, 2], [1]], 3)
 
@@ -103,7 +104,7 @@ def test_every_array_needs_a_declared_size():
 )
 def test_the_checked_build_catches_a_bad_index(call, array, stride, column):
     script = (
-        "import numpy as np; from stwtools.native.lanes import new_block; from stwtools.sparse import Sparse\n"
+        "import numpy as np; from stwtools.native.lanes import new_block; from stwtools.native.sparse import Sparse\n"
         f"Sparse.of_lists([[0, {column}]], 3).{call}"
     )
     last_line = python(script, env=environment("checked")).stderr.splitlines()[-1]
@@ -114,7 +115,8 @@ def test_the_checked_build_catches_a_bad_index(call, array, stride, column):
 STORES_OUTSIDE = """
 import numpy as np
 from stwtools.native import compiler
-from stwtools.native.declare import Floats, kernel
+from stwtools.base.arrays import Floats
+from stwtools.native.declare import kernel
 from stwtools.native.lanes import spread, store
 
 @kernel(sizes=lambda call: {"block": call.block.size})
@@ -156,7 +158,7 @@ def test_every_build_gives_the_same_results(table, build, call):
 @pytest.mark.parametrize(("build", "imports_numba"), [("fast", False), ("checked", False), ("numba", True)])
 def test_only_the_numba_build_imports_numba_once_it_is_cached(build, imports_numba):
     script = (
-        "import sys; from stwtools.sparse import Sparse\n"
+        "import sys; from stwtools.native.sparse import Sparse\n"
         "print(*Sparse.of_lists([[1]], 2).column_counts(), 'numba' in sys.modules)"
     )
     python(script, env=environment(build))
@@ -210,7 +212,7 @@ def test_the_checked_build_never_falls_back(table):
 
 def test_numba_runs_where_no_cache_can_be_kept():
     script = (
-        "import numba.core.caching as caching; from stwtools.sparse import Sparse\n"
+        "import numba.core.caching as caching; from stwtools.native.sparse import Sparse\n"
         "def read_only(*arguments, **options): raise PermissionError\n"
         "caching.os.makedirs = read_only\n"
         "print(*Sparse.of_lists([[1]], 2).column_counts())"

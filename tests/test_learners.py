@@ -5,12 +5,12 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 from support import corpus_of, counted, dense_vectors, outputs_of, random_corpus, run, tsv, write
 
-from stwtools.experiments.folds import folds_of
+from stwtools.features.vectors import Weighting
 from stwtools.learners.boosting import Growth, fit_booster, sigmoid
 from stwtools.learners.svm import find_supports
 from stwtools.learners.thresholds import fit_rule
-from stwtools.model import classify, fit
-from stwtools.weighting.vectors import Weighting
+from stwtools.training.folds import folds_of
+from stwtools.training.model import classify, fit
 
 POLICIES = pytest.mark.parametrize("policy", ["local", "global"])
 LEARNERS = pytest.mark.parametrize("learner", ["svm", "knn", "rocchio", "nb"])

@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import refusal, run, shell, write
 
-from stwtools.corpus import read_corpus
-from stwtools.errors import DataError
-from stwtools.formats import files
-from stwtools.formats.documents import Reading
+from stwtools.base import files
+from stwtools.base.errors import DataError
+from stwtools.config.reading import Reading
+from stwtools.workflows.corpus import read_corpus
 
 # The timeout is against a hang. With its 4 GiB, a reader that ignores a limit runs out of memory.
 CAPPED = "ulimit -v 4194304; timeout 100 stwtools"

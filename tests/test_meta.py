@@ -11,9 +11,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 from support import ROOT, counted, outputs_of, prf, random_corpus, refusal, run, tsv, write
 
-from stwtools.reliability.curves import Curve
-from stwtools.reliability.meta import fit_meta, judge_documents, set_aside
-from stwtools.reliability.target import Sample, binomial_tail, candidate_cuts, loosest_cut
+from stwtools.evaluation.curves import Curve
+from stwtools.training.meta.fitting import fit_meta, judge_documents, set_aside
+from stwtools.training.meta.target import Sample, binomial_tail, candidate_cuts, loosest_cut
 
 
 @pytest.mark.parametrize("representation", ["instances", "distribution", "statistics", "neighbours", "all"])

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, outputs_of, refusal, run, tsv, write
 
-from stwtools.errors import DataError
-from stwtools.formats.documents import Reading
-from stwtools.formats.models import read_model
-from stwtools.pipeline import load
+from stwtools.base.errors import DataError
+from stwtools.config.reading import Reading
+from stwtools.storage.models import read_model
+from stwtools.workflows.load import load
 
 STORED = ROOT / "tests" / "stored" / "version1"
 TICKETS = "text,label\ncard was lost,card\nstolen card,card\nwhat is the fee,fees\nhigh fee charged,fees\n"

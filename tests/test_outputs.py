@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import refusal, run, shell, write
 
-from stwtools.formats.writing import write_folder
+from stwtools.base.writing import write_folder
 
 
 def contents(folder="."):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from support import counted, prf, run, shell
 
-from stwtools.corpus import read_corpus
+from stwtools.config.reading import Reading
 from stwtools.evaluation.measures import Conventions, evaluate
-from stwtools.formats.documents import Reading
-from stwtools.model import classify, fit
-from stwtools.reliability.meta import fit_meta, judge_documents
+from stwtools.training.meta.fitting import fit_meta, judge_documents
+from stwtools.training.model import classify, fit
+from stwtools.workflows.corpus import read_corpus
 
 FILES = {
     "reuters": ["reuters21578"],

@@ -7,10 +7,11 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 from support import prf, refusal, run, write
 
-from stwtools.errors import DataError
+from stwtools.base.errors import DataError
+from stwtools.data.results import Results
 from stwtools.evaluation.measures import Conventions, evaluate
 from stwtools.formats.categories import category_lines, read_categories
-from stwtools.formats.results import Results, read_results, result_lines
+from stwtools.formats.results import read_results, result_lines
 
 label_sets = st.lists(st.sampled_from("abcde"), unique=True, max_size=4).map(tuple)
 names = st.text(st.sampled_from(list("ab1:;,. %\t=é")), min_size=1, max_size=6)

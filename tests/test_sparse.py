@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from stwtools.native.lanes import LANES, as_block, new_block
-from stwtools.sparse import Sparse, renumbering, starts_of
+from stwtools.native.sparse import Sparse, renumbering, starts_of
 
 
 @pytest.fixture(params=range(20))

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import run, write
 
+from stwtools.base.normal_forms import normalised
+from stwtools.config.recipe import Recipe
+from stwtools.features.counting import count_known_terms, learn_terms
 from stwtools.formats.pairs import BadRow, pair_lines, parse_pairs
-from stwtools.normal_forms import normalised
-from stwtools.recipe import Recipe
-from stwtools.sparse import Sparse
-from stwtools.terms.counting import count_known_terms, learn_terms
+from stwtools.native.sparse import Sparse
 
 
 def recipe_of(**options):

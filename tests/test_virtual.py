@@ -7,10 +7,10 @@ from scipy import stats
 from sklearn.svm import LinearSVC
 from support import counted, dense_vectors, prf, random_corpus, refusal, run
 
+from stwtools.features.vectors import Weighting
 from stwtools.learners.svm import find_supports, make_virtual
 from stwtools.learners.virtual import Editor
-from stwtools.model import fit
-from stwtools.weighting.vectors import Weighting
+from stwtools.training.model import fit
 
 
 def edits_of(**options):

@@ -11,9 +11,9 @@ from sklearn.datasets import load_svmlight_file, load_svmlight_files
 from sklearn.svm import LinearSVC
 from support import corpus_of, counted, dense_vectors, prf, random_corpus, refusal, run, shell, tsv, write
 
-from stwtools.formats.weights import weight_lines
-from stwtools.weighting.schemes import CELL_SCHEMES, TERM_SCHEMES
-from stwtools.weighting.vectors import Weighting
+from stwtools.features.schemes import CELL_SCHEMES, TERM_SCHEMES
+from stwtools.features.vectors import Weighting
+from stwtools.workflows.weight_table import weight_lines
 
 WORDS = {"ngrams": 1, "lead": 0, "chars": 0, "stem": "none"}
 

@@ -7,10 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 from random import Random
 
-from stwtools.corpus import read_corpus
-from stwtools.formats.documents import TEST, TRAIN, Document, Reading
-from stwtools.formats.files import write_file
+from stwtools.base.writing import write_file
+from stwtools.config.reading import Reading
+from stwtools.data.documents import TEST, TRAIN, Document
 from stwtools.formats.tables import table_lines
+from stwtools.workflows.corpus import read_corpus
 
 WORD = re.compile(r"[A-Za-z]{4,}")
 

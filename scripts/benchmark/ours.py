@@ -13,10 +13,10 @@ def api(path, preset):
 
 def solver(path):
     """Seconds for the SVMs alone, on vectors that are already in memory."""
-    from stwtools.formats.documents import Reading
+    from stwtools.config.reading import Reading
+    from stwtools.features.vectors import Weighting
     from stwtools.learners.svm import fit_svm
-    from stwtools.pipeline import load
-    from stwtools.weighting.vectors import Weighting
+    from stwtools.workflows.load import load
 
     split = load([path], Reading(), {"preset": "tfidf"})
     vectors = Weighting.fit(split.recipe, split.train).vectors(split.train.counts)
@@ -27,9 +27,9 @@ def solver(path):
 
 def policy(path, name):
     """Seconds from counts to decisions: factors, SVMs and scores."""
-    from stwtools.formats.documents import Reading
-    from stwtools.model import classify, fit
-    from stwtools.pipeline import load
+    from stwtools.config.reading import Reading
+    from stwtools.training.model import classify, fit
+    from stwtools.workflows.load import load
 
     split = load([path], Reading(), {"preset": "debole", "policy": name})
     start = time.perf_counter()

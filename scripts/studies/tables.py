@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
-from stwtools.evaluation.layout import as_markdown
 from stwtools.evaluation.significance import LEVEL
+from stwtools.evaluation.tables import as_markdown
 
 SIZES = ["9603", "4802", "2401", "1200", "600", "300", "150"]
 SASSANO = {  # the paper's micro-F1

@@ -12,9 +12,9 @@ from typing import NoReturn
 
 import click
 
-from stwtools import __version__
-from stwtools.errors import DataError, SettingError, notes
-from stwtools.formats.guard import guarding
+from stwtools.base.errors import DataError, SettingError, notes
+from stwtools.base.guard import guarding
+from stwtools.base.version import __version__
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

@@ -2,14 +2,14 @@ from typing import Any
 
 import click
 
+from stwtools.base.errors import notes
 from stwtools.cli.common import GroupedCommand
 from stwtools.cli.stages import load_input, stage_options
 from stwtools.cli.weight import check_export, export_options, write_vectors
-from stwtools.errors import notes
+from stwtools.config.recipe import Recipe
+from stwtools.config.settings import Stage
+from stwtools.features.vectors import Weighting
 from stwtools.learners.svm import find_supports, make_virtual
-from stwtools.recipe import Recipe
-from stwtools.settings import Stage
-from stwtools.weighting.vectors import Weighting
 
 SVM_SETTINGS = ["c", "loss", "class_weight", "bias", "tolerance", "max_passes"]
 

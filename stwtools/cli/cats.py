@@ -4,14 +4,15 @@ from typing import Any
 
 import click
 
+from stwtools.base.errors import DataError, notes
+from stwtools.base.files import InputFile, display_name, is_container
+from stwtools.base.guard import STANDARD_STREAM, declare
+from stwtools.base.writing import write_file, write_files
 from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option
 from stwtools.cli.stages import reading_options, take_reading
-from stwtools.errors import DataError, notes
+from stwtools.config.reading import Reading
+from stwtools.data.results import Names
 from stwtools.formats.categories import category_lines, count_lines, is_category_file, parse_categories, read_categories
-from stwtools.formats.documents import Reading
-from stwtools.formats.files import STANDARD_STREAM, InputFile, display_name, is_container, write_file, write_files
-from stwtools.formats.guard import declare
-from stwtools.formats.results import Names
 from stwtools.formats.tables import find_header
 from stwtools.formats.trees import is_tree
 
@@ -22,7 +23,7 @@ def _assignments(path: str, reading: Reading) -> Iterable[tuple[str, Names]]:
     if not is_tree(path):
         file = InputFile.open(path)
         if is_container(file.start()):
-            from stwtools.formats.vectors import read_vectors
+            from stwtools.storage.vectors import read_vectors
 
             split, _ = read_vectors(file.binary(), source)
             return zip(split.train.ids + split.test.ids, split.train.answers + split.test.answers, strict=True)

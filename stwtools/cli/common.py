@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from stwtools.formats.guard import STANDARD_STREAM
+from stwtools.base.guard import STANDARD_STREAM
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(allow_dash=True, readable=False)
@@ -96,7 +96,7 @@ scoring_options = stacked(
 
 
 def _use_threads(ctx: click.Context, parameter: click.Parameter, jobs: int | None) -> None:
-    from stwtools.parallel import threads
+    from stwtools.base.parallel import threads
 
     ctx.with_resource(threads(jobs))
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
+from stwtools.base.guard import declare
+from stwtools.base.writing import write_file
 from stwtools.cli.common import PATH, GroupedCommand, output_option, scoring_options
 from stwtools.evaluation.comparison import AVERAGES, compare
-from stwtools.evaluation.layout import LAYOUTS, Table, percent
 from stwtools.evaluation.measures import Conventions, listed_categories
 from stwtools.evaluation.significance import LEVEL
-from stwtools.formats.files import write_file
-from stwtools.formats.guard import declare
+from stwtools.evaluation.tables import LAYOUTS, Table, percent
 from stwtools.formats.results import read_results
 
 

@@ -4,6 +4,11 @@ from pathlib import Path
 
 import click
 
+from stwtools.base.errors import DataError, notes
+from stwtools.base.files import display_name
+from stwtools.base.guard import declare
+from stwtools.base.names import escape, file_names
+from stwtools.base.writing import write_file, write_folder
 from stwtools.cli.common import (
     PATH,
     GroupedCommand,
@@ -13,11 +18,7 @@ from stwtools.cli.common import (
     output_option,
 )
 from stwtools.cli.stages import split_options
-from stwtools.errors import DataError, notes
-from stwtools.formats.documents import TRAIN
-from stwtools.formats.files import display_name, write_file, write_folder
-from stwtools.formats.guard import declare
-from stwtools.formats.names import escape, file_names
+from stwtools.data.documents import TRAIN
 from stwtools.formats.sgml import Story, pages_of_tree, read_stories
 from stwtools.formats.splits import divide
 from stwtools.formats.tables import table_lines

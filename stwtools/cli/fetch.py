@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
+from stwtools.base.errors import DataError, notes
+from stwtools.base.writing import write_folder
 from stwtools.cli.common import PATH
-from stwtools.errors import DataError, notes
 from stwtools.formats.download import REUTERS_SHA256, REUTERS_URLS, verified_files
-from stwtools.formats.files import write_folder
 from stwtools.formats.sample import sample_files
 
 TERMS = {

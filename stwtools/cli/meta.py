@@ -2,21 +2,21 @@ from typing import Any
 
 import click
 
+from stwtools.base.arrays import Flags
+from stwtools.base.errors import listed
+from stwtools.base.guard import declare
+from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin
 from stwtools.cli.stages import stage_options
 from stwtools.cli.train import load_training, saved, training_options
-from stwtools.errors import listed
-from stwtools.evaluation.layout import as_plain, percent
-from stwtools.formats.files import Content, write_files
-from stwtools.formats.guard import declare
+from stwtools.config.recipe import Recipe, names_of
+from stwtools.config.settings import Stage, option_name
+from stwtools.evaluation.tables import as_plain, percent
 from stwtools.formats.results import read_results, result_lines
 from stwtools.formats.scores import decision_lines, read_scores, score_lines
-from stwtools.native.declare import Flags
-from stwtools.recipe import Recipe, names_of
-from stwtools.reliability.meta import USUAL_TARGET, Verdicts, fit_meta, judge_documents
-from stwtools.reliability.outside import judge_results
-from stwtools.reliability.target import contradicts
-from stwtools.settings import Stage, option_name
+from stwtools.training.meta.fitting import USUAL_TARGET, Verdicts, fit_meta, judge_documents
+from stwtools.training.meta.outside import judge_results
+from stwtools.training.meta.target import contradicts
 
 
 def _promise(right: Flags, recipe: Recipe, estimated: bool) -> str:

@@ -3,14 +3,14 @@ from typing import Any
 
 import click
 
+from stwtools.base.guard import declare
+from stwtools.base.writing import write_file
 from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, jobs_option, output_option
 from stwtools.cli.stages import reading_options, take_reading
-from stwtools.formats.files import write_file
-from stwtools.formats.guard import declare
-from stwtools.formats.models import read_model
 from stwtools.formats.predicted import WRITERS
 from stwtools.formats.sources import open_source
-from stwtools.prediction import predict
+from stwtools.storage.models import read_model
+from stwtools.workflows.predict import predict
 
 
 @click.command("predict", cls=GroupedCommand)

@@ -3,12 +3,12 @@ from typing import Any
 
 import click
 
+from stwtools.base.errors import notes
+from stwtools.base.guard import declare
+from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, scoring_options
-from stwtools.errors import notes
-from stwtools.evaluation.layout import as_plain, percent
 from stwtools.evaluation.measures import Conventions, Scores, evaluate, listed_categories
-from stwtools.formats.files import Content, write_files
-from stwtools.formats.guard import declare
+from stwtools.evaluation.tables import as_plain, percent
 from stwtools.formats.results import read_results
 
 

@@ -1,10 +1,10 @@
 import click
 
+from stwtools.base.guard import declare
+from stwtools.base.writing import write_file
 from stwtools.cli.common import PATH, output_option
-from stwtools.formats.files import write_file
-from stwtools.formats.guard import declare
-from stwtools.formats.predictions import KINDS, read_predictions
 from stwtools.formats.results import result_lines
+from stwtools.workflows.outside_results import KINDS, read_predictions
 
 
 @click.command("results")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from stwtools.base.errors import DataError, notes
+from stwtools.base.writing import write_files
 from stwtools.cli import PERL_NAMES
 from stwtools.cli.common import PATH
-from stwtools.errors import DataError, notes
-from stwtools.formats.files import write_files
 
 MARK = "# Written by `stwtools shims`."
 # Perl hands a script to the program on its first line, with the first word after it and with Perl's own switches,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stwtools.base.guard import declare
 from stwtools.cli.common import (
     PATH,
     Command,
@@ -19,12 +20,11 @@ from stwtools.cli.common import (
     sep_option,
     stacked,
 )
-from stwtools.formats.documents import CHOICES, DEFAULT_SPLIT, Reading, reading_from, take_reading_options
-from stwtools.formats.guard import declare
-from stwtools.settings import Setting, Stage, option_name
+from stwtools.config.reading import CHOICES, DEFAULT_SPLIT, Reading, reading_from, take_reading_options
+from stwtools.config.settings import Setting, Stage, option_name
 
 if TYPE_CHECKING:
-    from stwtools.collection import Split
+    from stwtools.data.collection import Split
 
 HEADINGS = dict(zip(Stage, ["Input", "Terms", "Weighting", "Virtual examples", "Learning", "Reliability"], strict=True))
 
@@ -54,7 +54,7 @@ reading_options = stacked(
 
 
 def _setting_option(name: str, declared: Setting) -> Callable[[Command], Command]:
-    from stwtools.defaults import described_default
+    from stwtools.config.defaults import described_default
 
     shown = described_default(name, "set by the shape of the data")
     details: dict[str, Any] = {"is_flag": True, "help": declared.help}
@@ -69,7 +69,7 @@ def _setting_option(name: str, declared: Setting) -> Callable[[Command], Command
 
 def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], Command]:
     """The inputs, and the options of this stage and of all before it."""
-    from stwtools.recipe import SETTINGS
+    from stwtools.config.recipe import SETTINGS
 
     taken = {name: s for name, s in SETTINGS.items() if s.stage <= last or s.early or name in also}
     return stacked(
@@ -100,8 +100,8 @@ def take_reading(options: dict[str, Any]) -> Reading:
 
 
 def load_input(options: dict[str, Any], outputs: Sequence[str | None]) -> "Split":
-    from stwtools.pipeline import load
-    from stwtools.recipe import SETTINGS
+    from stwtools.config.recipe import SETTINGS
+    from stwtools.workflows.load import load
 
     inputs, reading = inputs_or_stdin(options.pop("inputs"), 2), take_reading(options)
     named = [declared.path_in(options.get(name)) for name, declared in SETTINGS.items()]

@@ -5,8 +5,8 @@ from functools import partial
 
 import click
 
+from stwtools.base.errors import DataError, notes
 from stwtools.cli.common import PATH, jobs_option
-from stwtools.errors import DataError, notes
 
 
 @click.command("sweep")
@@ -33,12 +33,12 @@ def command(grid: str, output: str, inputs: tuple[str, ...], scheduler: str | No
     \b
       stwtools sweep grid.toml -o study
     """
-    from stwtools.experiments.cells import run_here
-    from stwtools.experiments.grid import read_grid
-    from stwtools.experiments.sweep import run_sweep
+    from stwtools.workflows.sweep.cells import run_here
+    from stwtools.workflows.sweep.grid import read_grid
+    from stwtools.workflows.sweep.run import run_sweep
 
     if scheduler:
-        from stwtools.experiments.cluster import run_on_cluster
+        from stwtools.workflows.sweep.cluster import run_on_cluster
     errors = run_sweep(read_grid(grid, inputs), output, partial(run_on_cluster, scheduler) if scheduler else run_here)
     for cell, error in errors.items():
         notes.error(f"cell {cell} failed: {error}")

@@ -2,16 +2,16 @@ from typing import Any
 
 import click
 
+from stwtools.base.errors import SettingError
+from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, GroupedCommand, stacked
 from stwtools.cli.stages import load_input, stage_options
-from stwtools.collection import Split
-from stwtools.errors import SettingError
-from stwtools.formats.files import Content, write_files
+from stwtools.config.settings import Stage
+from stwtools.data.collection import Split
 from stwtools.formats.results import result_lines
 from stwtools.formats.scores import score_lines
-from stwtools.model import Model, classify, cross_validate, fit
-from stwtools.pipeline import note_settled_categories
-from stwtools.settings import Stage
+from stwtools.training.model import Model, classify, cross_validate, fit
+from stwtools.workflows.load import note_settled_categories
 
 training_options = stacked(
     [
@@ -36,7 +36,7 @@ def load_training(options: dict[str, Any], folds: int | None, outputs: list[str 
 
 
 def saved(model: Model) -> Content:
-    from stwtools.formats.models import model_file
+    from stwtools.storage.models import model_file
 
     return model_file(model)
 

@@ -2,16 +2,17 @@ from typing import Any
 
 import click
 
+from stwtools.base.guard import STANDARD_STREAM
+from stwtools.base.writing import write_file
 from stwtools.cli.common import GroupedCommand, stacked
 from stwtools.cli.stages import load_input, stage_options
-from stwtools.collection import Split
-from stwtools.formats.export import export
-from stwtools.formats.files import STANDARD_STREAM, write_file
-from stwtools.formats.vectors import vector_file
-from stwtools.formats.weights import weight_lines
+from stwtools.config.settings import Stage
+from stwtools.data.collection import Split
+from stwtools.features.vectors import Weighting
 from stwtools.learners.virtual import VirtualExamples
-from stwtools.settings import Stage
-from stwtools.weighting.vectors import Weighting
+from stwtools.storage.vectors import vector_file
+from stwtools.workflows.export import export
+from stwtools.workflows.weight_table import weight_lines
 
 export_options = stacked(
     [

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stwtools.errors import DataError, listed
+from stwtools.base.arrays import Doubles
+from stwtools.base.errors import DataError, listed
+from stwtools.base.parallel import progress
+from stwtools.data.results import Results
 from stwtools.evaluation import significance
 from stwtools.evaluation.measures import Conventions, evaluate, scored_categories, signature
 from stwtools.evaluation.resampling import Patterns
-from stwtools.formats.results import Results
-from stwtools.native.declare import Doubles
-from stwtools.parallel import progress
 
 AVERAGES = ("micro", "macro")
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Any, NamedTuple
 
-from stwtools import __version__
-from stwtools.errors import DataError, listed, notes
+from stwtools.base.errors import DataError, listed, notes
+from stwtools.base.version import __version__
+from stwtools.data.results import Names, Results
 from stwtools.formats.categories import read_category_list
-from stwtools.formats.results import Names, Results
 
 
 class Scores(NamedTuple):

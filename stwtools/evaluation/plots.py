@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from stwtools.errors import SettingError, notes
-from stwtools.evaluation.layout import width_of
-from stwtools.formats.names import shown
+from stwtools.base.errors import SettingError, notes
+from stwtools.base.names import shown
+from stwtools.evaluation.tables import width_of
 
 try:
     import matplotlib
@@ -18,7 +18,7 @@ except ImportError:
     raise SettingError("plots need matplotlib; in the stwtools checkout, run: pip install '.[plot]'") from None
 
 if TYPE_CHECKING:
-    from stwtools.reliability.curves import Curve
+    from stwtools.evaluation.curves import Curve
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; markers tell the series apart in grey.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from stwtools.formats.results import Names, Results
-from stwtools.native.declare import Doubles, Flags
+from stwtools.base.arrays import Doubles, Flags
+from stwtools.data.results import Names, Results
 
 CELLS_AT_ONCE = 200_000  # small enough for the processor's cache
 FEWEST_AT_ONCE = 16  # resamples

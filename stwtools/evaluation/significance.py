@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr
 
+from stwtools.base.arrays import Doubles
 from stwtools.evaluation.resampling import Patterns
-from stwtools.native.declare import Doubles
 
 LEVEL = 0.05
 ROUNDING = 1e-12  # numbers this close count as equal

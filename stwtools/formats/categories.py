@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from stwtools.errors import DataError
-from stwtools.formats.files import PathLike, display_name, read_text
-from stwtools.formats.names import category_name, escape, escape_cell, unescape, unquoted
-from stwtools.formats.results import Names, list_separator, names_of, split_columns
+from stwtools.base.errors import DataError
+from stwtools.base.files import display_name, read_text
+from stwtools.base.guard import PathLike
+from stwtools.base.names import category_name, escape, escape_cell, unescape, unquoted
+from stwtools.data.results import Names
+from stwtools.formats.results import list_separator, names_of, split_columns
 
 _COLON_FORM = re.compile(r"\s*\S+\s+:(?!\S)(?!.*\s:\s)")
 _COUNTED = re.compile(r'(.+)[\s,;]"?\d+(?:\.0+)?"?')

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
 
-from stwtools.errors import DataError, listed, notes
-from stwtools.formats.documents import TEST, TRAIN, Document, Layout, Reading, clean_labels
-from stwtools.formats.names import unescape
+from stwtools.base.errors import DataError, listed, notes
+from stwtools.base.names import unescape
+from stwtools.config.reading import Layout, Reading
+from stwtools.data.documents import TEST, TRAIN, Document, clean_labels
 
 # In each group, the first tier with a match decides.
 TEXT_NAMES = [

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from stwtools.errors import DataError
+from stwtools.base.errors import DataError
 
 REUTERS_URLS = (
     "https://kdd.ics.uci.edu/databases/reuters21578/reuters21578.tar.gz",

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from stwtools.errors import DataError, listed, notes
+from stwtools.base.errors import DataError, listed, notes
+from stwtools.config.reading import Reading
+from stwtools.data.documents import TEST, TRAIN, Document, clean_labels
 from stwtools.formats import sgml
 from stwtools.formats.categories import read_categories
-from stwtools.formats.documents import TEST, TRAIN, Document, Reading, clean_labels
 from stwtools.formats.splits import divide, refuse_split
 from stwtools.formats.trees import Tree, below, natural_order, open_tree
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from stwtools.errors import DataError
+from stwtools.base.errors import DataError
+from stwtools.config.reading import Reading, Source
 from stwtools.formats.columns import documents_of, find_columns
-from stwtools.formats.documents import Reading, Source
 
 RECORDS_FOR_KEYS = 200
 

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from stwtools.errors import DataError
+from stwtools.base.errors import DataError
+from stwtools.base.names import unquoted
+from stwtools.config.reading import Reading
+from stwtools.data.documents import Document, clean_labels
 from stwtools.formats.columns import refuse_hidden_lists
-from stwtools.formats.documents import Document, Reading, clean_labels
-from stwtools.formats.names import unquoted
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)", re.IGNORECASE)
 Parsed = tuple[list[str], str]

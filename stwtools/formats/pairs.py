@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from stwtools.kernels.pairs import LINE_FEED, POWER_RANGE, SHORTEST_PAIR, read_pairs, text_capacity, write_pairs
-from stwtools.sparse import Sparse
+from stwtools.native.kernels.pairs import LINE_FEED, POWER_RANGE, SHORTEST_PAIR, read_pairs, text_capacity, write_pairs
+from stwtools.native.sparse import Sparse
 
 _POWERS = np.array([float(f"1e{n}") for n in range(-POWER_RANGE, POWER_RANGE + 1)])
 PAIRS_AT_ONCE = 1_000_000

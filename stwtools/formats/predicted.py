@@ -6,12 +6,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from stwtools.base.names import as_text
+from stwtools.config.reading import Source
 from stwtools.formats.columns import plain
-from stwtools.formats.documents import Source
-from stwtools.formats.names import as_text
 from stwtools.formats.results import result_lines
 from stwtools.formats.scores import verdict_word
-from stwtools.prediction import Batch
+from stwtools.workflows.predict import Batch
 
 
 def _results(batches: Iterable[Batch], source: Source) -> Iterator[str]:

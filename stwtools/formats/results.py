@@ -1,17 +1,14 @@
 """Result files: `id : output:score ... : answer ...`, one line per document."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress
+from collections.abc import Iterable, Iterator
 
-from stwtools.errors import DataError
-from stwtools.formats.files import PathLike, display_name, read_text
-from stwtools.formats.names import NUMBER, category_name, escape, spelling_key, unescape
+from stwtools.base.errors import DataError
+from stwtools.base.files import display_name, read_text
+from stwtools.base.guard import PathLike
+from stwtools.base.names import NUMBER, category_name, escape, spelling_key, unescape
+from stwtools.data.results import Names, Results
 
-Names = tuple[str, ...]
 _COLUMN_BREAK = re.compile(r"(?<=\s):(?=\s|$)")
 _SCORE = rf"[:;](?:{NUMBER.pattern}|[-+]?\d+,\d+|[-+]?(?i:inf(?:inity)?|nan))"
 _SCORED = re.compile(rf"(.+?) *({_SCORE})")
@@ -21,27 +18,6 @@ _JOINING_MARK = re.compile(r"[,;|]")
 _WRAPPING = re.compile(r"""^(?:__label__|[\[('"]+)|[\])'"]+$""")
 SEPARATORS = {"tab": "\t", "space": None, "comma": ","}
 PIECE = 1 << 17
-
-
-@dataclass(frozen=True)
-class Results:
-    ids: Sequence[str]
-    outputs: Sequence[Names]
-    answers: Sequence[Names]
-    scores: Sequence[Sequence[float]] | None = None  # one for each output category
-
-    @cached_property
-    def decisions(self) -> Counter[tuple[Names, Names]]:
-        """The number of documents with each output and answer."""
-        return Counter(zip(self.outputs, self.answers, strict=True))
-
-    def where(self, kept: Sequence[bool]) -> "Results":
-        columns = self.ids, self.outputs, self.answers, self.scores
-        return Results(*(column and list(compress(column, kept)) for column in columns))  # type: ignore[arg-type]
-
-    def rejecting(self, accepted: Sequence[bool]) -> "Results":
-        outputs = [output if kept else () for output, kept in zip(self.outputs, accepted, strict=True)]
-        return Results(self.ids, outputs, self.answers, self.scores)
 
 
 def result_lines(results: Results) -> Iterator[str]:

@@ -4,7 +4,7 @@ import csv
 import io
 from importlib.resources import files
 
-from stwtools.formats.documents import TEST, TRAIN
+from stwtools.data.documents import TEST, TRAIN
 from stwtools.formats.sgml import stories_in
 from stwtools.formats.splits import divide
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stwtools.errors import DataError, listed
-from stwtools.formats.files import InputFile, display_name
-from stwtools.formats.names import category_name, cell_of, escape_cell, unescape
-from stwtools.formats.results import Results
+from stwtools.base.arrays import Doubles, Flags, Floats, Longs
+from stwtools.base.errors import DataError, listed
+from stwtools.base.files import InputFile, display_name
+from stwtools.base.names import category_name, cell_of, escape_cell, unescape
+from stwtools.data.results import Results
 from stwtools.formats.tables import cells_of, table_rows
-from stwtools.native.declare import Doubles, Flags, Floats, Longs
 
 MOST_UNEXPLAINED = 0.02  # a rule that mixes thresholds and ranks leaves a few
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from stwtools.errors import DataError, listed
-from stwtools.formats.documents import clean_labels
-from stwtools.formats.files import InputFile, PathLike, decoded, display_name
+from stwtools.base.errors import DataError, listed
+from stwtools.base.files import InputFile, decoded, display_name
+from stwtools.base.guard import PathLike
+from stwtools.base.parallel import parallel_map
+from stwtools.data.documents import clean_labels
 from stwtools.formats.trees import Tree, is_tree, open_tree
-from stwtools.parallel import parallel_map
 
 SGML_ENDINGS, HTML_ENDINGS = (".sgm", ".sgml"), (".htm", ".html")
 STRETCH = 100_000  # characters

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from stwtools.errors import DataError, notes
+from stwtools.base.errors import DataError, notes
+from stwtools.base.files import InputFile, display_name, is_container
+from stwtools.base.limits import MOST_BLANK_LINES
+from stwtools.base.names import NUMBER
+from stwtools.config.reading import Reading, Source
+from stwtools.data.documents import clean_labels
 from stwtools.formats import lines as line_formats
 from stwtools.formats import tables
-from stwtools.formats.documents import Reading, Source, clean_labels
-from stwtools.formats.files import InputFile, display_name, is_container
 from stwtools.formats.jsonl import read_jsonl
-from stwtools.formats.limits import MOST_BLANK_LINES
-from stwtools.formats.names import NUMBER
 from stwtools.formats.splits import divide, refuse_split
 from stwtools.formats.svmlight import svmlight_documents
 from stwtools.formats.trees import is_tree

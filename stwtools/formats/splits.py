@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from stwtools.errors import DataError, SettingError
+from stwtools.base.errors import DataError, SettingError
+from stwtools.config.reading import DEFAULT_SPLIT, Reading
+from stwtools.data.documents import TEST, TRAIN, Document
 from stwtools.formats.categories import largest_first
-from stwtools.formats.documents import DEFAULT_SPLIT, TEST, TRAIN, Document, Reading
 
 if TYPE_CHECKING:
     from stwtools.formats.sgml import Story

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from stwtools.errors import DataError
-from stwtools.formats.documents import Document, clean_labels
-from stwtools.formats.names import NUMBER
+from stwtools.base.errors import DataError
+from stwtools.base.names import NUMBER
+from stwtools.data.documents import Document, clean_labels
 from stwtools.formats.pairs import BadRow, parse_pairs
-from stwtools.sparse import Sparse
-from stwtools.terms.strings import Strings
+from stwtools.native.sparse import Sparse
+from stwtools.native.strings import Strings
 
 LARGEST_INDEX, LARGEST_VALUE = 2**31 - 1, 1e15
 _ROW = re.compile(r"\s*(?P<labels>[^\s:]+(?:(?<=,)[ \t]+[^\s:]+)*(?!\S))?\s*(?:qid:\S+)?")

@@ -6,7 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from stwtools.errors import DataError, notes
+from stwtools.base.errors import DataError, notes
+from stwtools.base.limits import LONGEST_TEXT, too_long
+from stwtools.base.names import as_text, cell_of, escape_cell, unquoted
+from stwtools.config.reading import Reading, Source
+from stwtools.data.documents import Document
 from stwtools.formats.columns import (
     DOCUMENT_TABLE,
     documents_of,
@@ -15,10 +19,7 @@ from stwtools.formats.columns import (
     is_sure_name,
     is_text_name,
 )
-from stwtools.formats.documents import Document, Reading, Source
-from stwtools.formats.limits import LONGEST_TEXT, too_long
 from stwtools.formats.lines import refuse_lone_first_label
-from stwtools.formats.names import as_text, cell_of, escape_cell, unquoted
 
 Rows = Iterator[tuple[int, list[str]]]
 DELIMITERS = "\t,;|"

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from stwtools.errors import DataError
-from stwtools.formats import limits
-from stwtools.formats.files import InputFile, PathLike
+from stwtools.base import limits
+from stwtools.base.errors import DataError
+from stwtools.base.files import InputFile
+from stwtools.base.guard import PathLike
 
 Tree = dict[str, Callable[[], InputFile]]
 _ARCHIVE_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")

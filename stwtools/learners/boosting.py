@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stwtools.collection import random_stream
-from stwtools.kernels.trees import BINS, apply_trees, grow_tree
-from stwtools.native.declare import Doubles, Flags, Floats, Ints
+from stwtools.base.arrays import Doubles, Flags, Floats, Ints
+from stwtools.base.randomness import random_stream
+from stwtools.native.kernels.trees import BINS, apply_trees, grow_tree
 
 NEWTON_STEPS = 30
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from stwtools.collection import Collection
+from stwtools.base.arrays import Flags, Floats, Longs
+from stwtools.base.registry import Registry
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.vectors import Vectors, Weighting
 from stwtools.learners.centroids import fit_bayes, fit_rocchio
 from stwtools.learners.knn import fit_knn
 from stwtools.learners.svm import fit_svm
-from stwtools.native.declare import Flags, Floats, Longs
-from stwtools.recipe import Recipe
-from stwtools.registry import Registry
-from stwtools.sparse import Sparse
-from stwtools.weighting.vectors import Vectors, Weighting
+from stwtools.native.sparse import Sparse
 
 
 class Scorer(Protocol):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from stwtools.collection import Collection
-from stwtools.errors import DataError
+from stwtools.base.arrays import Floats, Longs
+from stwtools.base.errors import DataError
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.vectors import Vectors
 from stwtools.learners.linear import Linear, blocks_by_size, fit_linear, membership
-from stwtools.native.declare import Floats, Longs
 from stwtools.native.lanes import LANES
-from stwtools.recipe import Recipe
-from stwtools.weighting.vectors import Vectors
 
 
 def fit_rocchio(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:

@@ -6,14 +6,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from stwtools.collection import Collection
+from stwtools.base.arrays import Flags, Floats, Longs
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.fitting import terms_in_names
 from stwtools.learners.boosting import Booster, sigmoid
 from stwtools.learners.catalogue import Scorer
 from stwtools.learners.knn import Neighbours, shares_of, sharpened, similar_documents
-from stwtools.native.declare import Flags, Floats, Longs
-from stwtools.recipe import Recipe
-from stwtools.sparse import Sparse
-from stwtools.weighting.fitting import terms_in_names
+from stwtools.native.sparse import Sparse
 
 UNLISTED = -20.0  # the log odds given to a category that is not on the shortlist
 

@@ -5,16 +5,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from stwtools.collection import Collection
-from stwtools.defaults import plain_tfidf
-from stwtools.kernels.neighbours import find_nearest, vote_locally
-from stwtools.native.declare import Flags, Floats, Longs
+from stwtools.base.arrays import Flags, Floats, Longs
+from stwtools.base.parallel import lazy, parallel_map
+from stwtools.config.defaults import plain_tfidf
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.factors import in_blocks
+from stwtools.features.vectors import Vectors, Weighting
+from stwtools.native.kernels.neighbours import find_nearest, vote_locally
 from stwtools.native.lanes import as_block, new_block
-from stwtools.parallel import lazy, parallel_map
-from stwtools.recipe import Recipe
-from stwtools.sparse import Sparse
-from stwtools.weighting.factors import in_blocks
-from stwtools.weighting.vectors import Vectors, Weighting
+from stwtools.native.sparse import Sparse
 
 QUERIES_AT_ONCE = 128
 

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from stwtools.collection import Collection
-from stwtools.native.declare import Flags, Floats, Longs
+from stwtools.base.arrays import Flags, Floats, Longs
+from stwtools.base.parallel import parallel_map
+from stwtools.data.collection import Collection
+from stwtools.features.factors import in_blocks
+from stwtools.features.vectors import Vectors, Weighting
 from stwtools.native.lanes import new_block
-from stwtools.parallel import parallel_map
-from stwtools.sparse import Sparse
-from stwtools.weighting.factors import in_blocks
-from stwtools.weighting.vectors import Vectors, Weighting
+from stwtools.native.sparse import Sparse
 
 
 @dataclass(frozen=True, eq=False)

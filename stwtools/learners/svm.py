@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stwtools.collection import Collection
-from stwtools.errors import listed, notes
-from stwtools.kernels.svm import solve_dual
+from stwtools.base.arrays import Flags, Floats, Longs
+from stwtools.base.errors import listed, notes
+from stwtools.base.parallel import parallel_map
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.vectors import Block, Vectors
 from stwtools.learners.linear import Linear, blocks_by_size, fit_linear, membership
 from stwtools.learners.virtual import Editor, Edits, VirtualExamples
-from stwtools.native.declare import Flags, Floats, Longs
+from stwtools.native.kernels.svm import solve_dual
 from stwtools.native.lanes import LANES, as_block, new_block
-from stwtools.parallel import parallel_map
-from stwtools.recipe import Recipe
-from stwtools.weighting.vectors import Block, Vectors
 
 CLASS_WEIGHT_POWERS = {"none": 0.0, "sqrt": 0.5, "balanced": 1.0}
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stwtools.collection import Collection
-from stwtools.errors import notes
-from stwtools.native.declare import Flags, Floats, Longs
-from stwtools.recipe import Recipe
-from stwtools.registry import Registry
+from stwtools.base.arrays import Flags, Floats, Longs
+from stwtools.base.errors import notes
+from stwtools.base.registry import Registry
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
 
 NEVER, ALWAYS = np.float32(1e30), np.float32(-1e30)  # the cuts of categories with no positive, or no negative
 

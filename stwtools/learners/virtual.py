@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stwtools.collection import Collection, random_stream
-from stwtools.errors import DataError
-from stwtools.native.declare import Longs
-from stwtools.recipe import Recipe
-from stwtools.sparse import Sparse, starts_of
-from stwtools.terms.counting import usable_terms
+from stwtools.base.arrays import Longs
+from stwtools.base.errors import DataError
+from stwtools.base.randomness import random_stream
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.counting import usable_terms
+from stwtools.native.sparse import Sparse, starts_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from stwtools.native.declare import Kernel, Longs
+from stwtools.base.arrays import Longs
+from stwtools.native.declare import Kernel
 
 COLUMNS = 3
 SIZE, FAILED, INDEX = range(COLUMNS)

@@ -3,7 +3,7 @@
 import os
 import threading
 
-from stwtools.errors import SettingError, notes
+from stwtools.base.errors import SettingError, notes
 from stwtools.native.declare import Kernel, Runner
 from stwtools.native.loader import native_runner
 

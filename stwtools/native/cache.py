@@ -11,9 +11,9 @@ from pathlib import Path
 import llvmlite
 from platformdirs import user_cache_path
 
-import stwtools.kernels
-from stwtools.errors import notes
-from stwtools.formats.files import write_file
+import stwtools.native.kernels
+from stwtools.base.errors import notes
+from stwtools.base.writing import write_file
 
 DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -21,7 +21,7 @@ DIGEST_SIZE = hashlib.sha256().digest_size
 def cache_path(build: str, host: str = "") -> Path:
     """Where this build belongs, for these sources and these releases of Python, llvmlite and numba."""
     key = hashlib.sha256(f"{host} {sys.version} {llvmlite.__version__} {_numba_release()}".encode())
-    for folder in (Path(stwtools.kernels.__file__).parent, Path(__file__).parent):
+    for folder in (Path(stwtools.native.kernels.__file__).parent, Path(__file__).parent):
         for source in sorted(folder.glob("*.py")):
             key.update(source.read_bytes())
     cache = Path(os.environ.get("STWTOOLS_CACHE") or user_cache_path("stwtools"))

@@ -13,13 +13,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes = NDArray[np.uint8]
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.integer[Any]]
+from stwtools.base.arrays import Bytes, Doubles, Floats, Indices, Ints, Longs
 
 ARRAY_TYPES: dict[object, str] = {Bytes: "uint8", Ints: "int32", Longs: "int64", Floats: "float32", Doubles: "float64"}
 NUMBER_TYPES: dict[object, str] = {int: "int64", bool: "int64", float: "float32"}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stwtools.native.declare import Floats
+from stwtools.base.arrays import Floats
 
 LANES = 16
 Lanes = Any

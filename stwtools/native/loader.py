@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stwtools.errors import notes
+from stwtools.base.errors import notes
 from stwtools.native import engine
 from stwtools.native.bounds import new_bounds, raise_if_exceeded
 from stwtools.native.cache import cache_path, cached_code

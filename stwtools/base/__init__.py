@@ -1,0 +1,1 @@
+"""Errors, array types, threads, and reading and writing files."""

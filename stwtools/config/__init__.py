@@ -1,0 +1,1 @@
+"""Settings, presets, defaults and input options. Nothing here reads a file."""

@@ -1,0 +1,89 @@
+"""How a setting of the recipe is declared, and how a value given for it is checked."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from enum import IntEnum
+from importlib import import_module
+from numbers import Real
+from typing import Any
+
+from stwtools.base.errors import SettingError
+
+
+class Stage(IntEnum):
+    """The step of the chain that applies a setting. Settings of the stages behind a vector file are fixed."""
+
+    INPUT = 1
+    TERMS = 2
+    WEIGHTING = 3
+    VIRTUAL = 4
+    LEARNING = 5
+    META = 6
+
+
+def option_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def registered(module: str, *registries: str) -> Callable[[], list[str]]:
+    """The names in registries, looked up late because their modules import the recipe."""
+    return lambda: [name for registry in registries for name in getattr(import_module(f"stwtools.{module}"), registry)]
+
+
+@dataclass(frozen=True)
+class Setting:
+    stage: Stage
+    help: str
+    kind: type = str
+    words: Collection[str] | Callable[[], Collection[str]] = ()
+    between: tuple[float, float] = (0, 1e9)
+    path_form: str = ""  # how a file is named in place of one of the words
+    only_for: str = ""  # the scheme, learner or rule that uses it, or auto
+    early: bool = False  # any stage takes it, and hands it down the pipe
+
+    @property
+    def choices(self) -> list[str]:
+        return list(self.words() if callable(self.words) else self.words)
+
+    @property
+    def metavar(self) -> str:
+        other = {int: "N", float: "X"}.get(self.kind, self.path_form)
+        return "|".join(filter(None, [*self.choices, other]))
+
+    @property
+    def short_metavar(self) -> str:
+        """For help. The stemmers are too many to list, and differ between releases of their library."""
+        return self.metavar if len(self.metavar) <= 90 else "NAME"
+
+    def path_in(self, value: object) -> str | None:
+        """The file that a value names, if it names one."""
+        if not self.path_form or not isinstance(value, str) or value.lower() in self.choices:
+            return None
+        return value.rpartition(":")[0] if ":" in self.path_form else value
+
+    def checked(self, name: str, value: object) -> Any:
+        if self.kind is bool and isinstance(value, bool):
+            return value
+        if isinstance(value, bool) and "yes" in self.choices:
+            return "yes" if value else "no"
+        if isinstance(value, str) and value.lower() in self.choices:
+            return value.lower()
+        if isinstance(value, str) and self.path_form and (":" in value or ":" not in self.path_form):
+            return value
+        if self.kind not in (int, float):
+            raise SettingError(f"{option_name(name)} takes {self.metavar or 'true or false'}, not {value!r}")
+        try:
+            number = float(value) if isinstance(value, str | Real) and not isinstance(value, bool) else math.nan
+        except ValueError:
+            number = math.nan
+        low, high = self.between
+        if not low <= number <= high or self.kind(number) != number:
+            wanted = " or ".join([*self.choices, "a whole number" if self.kind is int else "a number"])
+            raise SettingError(f"{option_name(name)} takes {wanted} from {low:g} to {high:g}, not {value!r}")
+        return self.kind(number)
+
+
+def setting(stage: Stage, default: Any, help: str, **details: Any) -> Any:
+    details.setdefault("kind", type(default))
+    return field(default=default, metadata={"setting": Setting(stage, help, **details)})

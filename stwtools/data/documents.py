@@ -1,0 +1,23 @@
+"""A document as it is read."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from stwtools.base.normal_forms import normalised
+
+TRAIN, TEST = "train", "test"
+
+
+class Document(NamedTuple):
+    id: str
+    text: str
+    labels: tuple[str, ...] | None  # None: nobody has labelled it. (): it belongs to no category
+    split: str = ""
+    line: int = 0
+    cells: list[str] | None = None  # the whole row of a table
+
+
+@lru_cache(4096)
+def clean_labels(*names: str) -> tuple[str, ...]:
+    """Without padding, blanks or repeats, and with accents composed, as macOS folder names are not."""
+    return tuple(dict.fromkeys(normalised("NFC", name.strip()) for name in names if name.strip()))

@@ -1,1 +1,0 @@
-"""Cross-validation, automatic tuning, sweeps and reports."""

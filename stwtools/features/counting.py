@@ -1,0 +1,126 @@
+"""Words to term counts: stop list, stems, phrases, lead terms (`^word`) and character n-grams (`#<wo`)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import Stemmer
+
+from stwtools.base.arrays import Flags, Longs
+from stwtools.base.parallel import parallel_map, thread_count
+from stwtools.config.recipe import Recipe
+from stwtools.features.stopwords import ENGLISH
+from stwtools.features.words import Words, folded, split_words
+from stwtools.native.kernels import text as kernels
+from stwtools.native.sparse import Sparse, starts_of
+from stwtools.native.strings import Strings, StringTable
+
+BATCH_CHARACTERS = 1_000_000
+LONGEST_STEMMED = 1000  # letters. No language has longer words, and on some of them Snowball takes quadratic time
+POSSESSIVE = "'s"
+
+
+class Stems(dict[str, str]):
+    """Each distinct word's term, worked out once; a stop word's is empty."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        stop_list = {"none": (), "english": ENGLISH}.get(recipe.stopwords, recipe.stop_list)
+        self.stop_words = {folded(word) for word in stop_list}
+        self.longest_stop_word = max(map(len, self.stop_words), default=0)
+        self.stem = None if recipe.stem == "none" else Stemmer.Stemmer(recipe.stem, 0).stemWord
+        super().__init__(dict.fromkeys(self.stop_words, ""))
+
+    def __missing__(self, word: str) -> str:
+        term = self._without_possessives(word) if word.endswith(POSSESSIVE) else word
+        if self.stem and 0 < len(term) <= LONGEST_STEMMED:
+            term = self.stem(term) or term
+        self[word] = term
+        return term
+
+    def _without_possessives(self, word: str) -> str:
+        """The word without each final 's, or nothing if a stop word turns up on the way."""
+        end = len(word)
+        while word.endswith(POSSESSIVE, 0, end):
+            end -= len(POSSESSIVE)
+            if end <= self.longest_stop_word and word[:end] in self.stop_words:
+                return ""
+        return word[:end]
+
+
+def _word_batches(recipe: Recipe, texts: Sequence[str]) -> Iterator[Words]:
+    ends = starts_of([len(text) + 1 for text in texts])
+    cuts = [0, *(np.flatnonzero(np.diff(ends[:-1] // BATCH_CHARACTERS)) + 1).tolist(), len(texts)]
+    spans = [slice(first, stop) for first, stop in zip(cuts, cuts[1:], strict=False)]
+    at_once = 4 * thread_count()
+    for first in range(0, len(spans), at_once):
+        yield from parallel_map(
+            lambda s: split_words(texts[s], recipe.numbers != "drop"), spans[first : first + at_once]
+        )
+
+
+def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: StringTable) -> Sparse:
+    stems = Strings.of(map(known_stems.__getitem__, words.spellings.names))
+    numbers, starts = words.numbers, words.starts
+    stopped = np.diff(stems.offsets) == 1
+    if stopped.any():
+        kept = np.flatnonzero(~stopped[numbers])
+        numbers, starts = numbers[kept], np.searchsorted(kept, starts)
+
+    capacity = kernels.count_capacity(numbers, words.spellings, recipe.ngrams, recipe.chars)
+    counts = Sparse.room(len(starts) - 1, capacity, 0)
+    scratch = np.empty(kernels.scratch_capacity(words.spellings, stems, recipe.ngrams), np.int32)
+    word_terms = np.full(len(stems), kernels.NOT_LOOKED_UP, np.int32)
+
+    def run(first: int) -> int:
+        return kernels.count_terms(
+            first=first,
+            table=table,
+            places=np.empty(len(table.offsets), np.int32),
+            words=numbers,
+            word_starts=starts,
+            spellings=words.spellings,
+            stems=stems,
+            spaced=words.spaced.view(np.uint8),
+            word_terms=word_terms,
+            ngrams=recipe.ngrams,
+            lead=recipe.lead,
+            longest_gram=recipe.chars,
+            scratch=scratch,
+            out=counts,
+        )
+
+    table.fill(run, len(counts))
+    return counts.trimmed()
+
+
+def _count(recipe: Recipe, texts: Sequence[str], table: StringTable) -> Sparse:
+    stems = Stems(recipe)
+    counts = Sparse.stack([_count_batch(recipe, words, stems, table) for words in _word_batches(recipe, texts)])
+    return Sparse(*counts.arrays, len(table.strings))
+
+
+def usable_terms(recipe: Recipe, terms: Strings, document_counts: Longs) -> Flags:
+    """The terms of the kinds that the recipe asks for, in as many training documents as it asks for."""
+    is_lead, is_gram = terms.initials == kernels.LEAD_MARK, terms.initials == kernels.GRAM_MARK
+    is_single_word = (terms.word_counts == 1) & ~is_lead & ~is_gram
+    wanted = terms.word_counts <= recipe.ngrams
+    if recipe.lead <= 0:
+        wanted &= ~is_lead
+    if recipe.chars <= 0:
+        wanted &= ~is_gram
+    frequent = (document_counts >= recipe.min_df) & (is_single_word | (document_counts >= recipe.min_phrase_df))
+    return wanted & frequent
+
+
+def learn_terms(recipe: Recipe, texts: Sequence[str]) -> tuple[Strings, Sparse]:
+    """The training texts' terms, in order of appearance, and their counts."""
+    table = StringTable()
+    counts = _count(recipe, texts, table)
+    kept = usable_terms(recipe, table.strings, counts.column_counts())
+    terms = table.strings.select(kept)
+    del table
+    return terms, counts if kept.all() else counts.select(columns=np.flatnonzero(kept))
+
+
+def count_known_terms(recipe: Recipe, texts: Sequence[str], terms: Strings) -> Sparse:
+    """The counts of these terms in the texts; other terms are ignored."""
+    return _count(recipe, texts, terms.index)

@@ -1,0 +1,111 @@
+"""weight = tf(count) x factor(term, category) / length, with the parts kept apart under the local policy."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stwtools.base.arrays import Floats, Indices, Ints, Longs
+from stwtools.base.parallel import lazy
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.features.factors import Factors, GlobalFactors, LocalFactors
+from stwtools.features.fitting import fit_factors
+from stwtools.native.lanes import LANES, as_block, new_block
+from stwtools.native.sparse import Sparse, renumbering
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    tf: str
+    norm: str
+    factors: Factors
+
+    @staticmethod
+    def fit(recipe: Recipe, train: Collection) -> "Weighting":
+        return Weighting(recipe.tf, recipe.norm, fit_factors(recipe, train))
+
+    def vectors(self, counts: Sparse, terms: Longs | None = None) -> "Vectors":
+        """Over the given terms, or else over those that these documents use, so that dense blocks stay small."""
+        if terms is None:
+            terms = np.flatnonzero(self.factors.used & (counts.column_counts() > 0))
+        rows = counts.select(columns=terms)
+        if self.tf == "log":
+            # Another tool's values can be below 1, where the logarithm would turn negative; they stay as they are.
+            logarithms = np.log(np.maximum(rows.values, 1))
+            np.minimum(rows.values, 1, out=rows.values)
+            np.add(rows.values, logarithms, out=rows.values)
+        elif self.tf == "binary":
+            rows.values.fill(1)
+        if isinstance(self.factors, GlobalFactors):
+            rows, _ = rows.weighed(self.factors.values[terms], self.norm == "cosine")
+        return Vectors(self, terms, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Documents as up to LANES categories see them: in a lane, x = rows x factors x scales."""
+
+    rows: Sparse
+    factors: Floats | None  # terms x LANES; None under the global policy, where `rows` is x itself
+    squared_factors: Floats | None
+    scales: Floats  # documents x LANES
+    squared_lengths: Floats  # of x
+
+    def sum_of(self, amounts: Floats) -> Floats:
+        """The sum of amount x over the documents."""
+        return self.folded(self.rows.sum_into_block(as_block(amounts * self.scales)))
+
+    def folded(self, weights: Floats) -> Floats:
+        """Times the factors, in place. A model holds its weights so, and scores without a second product."""
+        return weights if self.factors is None else np.multiply(weights, self.factors, out=weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    weighting: Weighting
+    terms: Longs  # the collection's term behind each column
+    rows: Sparse  # tf under the local policy; the finished weights under the global one
+
+    @property
+    def local(self) -> bool:
+        return isinstance(self.weighting.factors, LocalFactors)
+
+    @lazy
+    def column_of_term(self) -> Ints:
+        return renumbering(self.terms, len(self.weighting.factors.used))
+
+    @lazy
+    def _squared_rows(self) -> Sparse:
+        return self.rows.with_values(np.square(self.rows.values))
+
+    @lazy
+    def _global_block(self) -> Block:
+        _, squared_lengths = self.rows.weighed(np.ones(self.rows.width, np.float32), False)
+        shape = len(self.rows), LANES
+        lengths = np.broadcast_to(squared_lengths.astype(np.float32)[:, None], shape)
+        return Block(self.rows, None, None, np.broadcast_to(np.float32(1), shape), lengths)
+
+    def block(self, categories: Indices) -> Block:
+        if isinstance(self.weighting.factors, GlobalFactors):
+            return self._global_block
+        factors = self.weighting.factors.block(categories, self.terms)
+        squared_factors = np.square(factors, out=new_block(len(factors)))
+        squared_lengths = self._squared_rows.times_block(squared_factors)
+        if self.weighting.norm == "none":
+            return Block(self.rows, factors, squared_factors, np.ones_like(squared_lengths), squared_lengths)
+        empty = squared_lengths == 0
+        return Block(self.rows, factors, squared_factors, 1 / np.sqrt(squared_lengths + empty), 1 - empty.astype("f4"))
+
+    def of_category(self, category: int) -> Sparse:
+        """The finished vectors, for uses that look at one category at a time."""
+        if isinstance(self.weighting.factors, GlobalFactors):
+            return self.rows
+        factors = self.weighting.factors.block(np.array([category]), self.terms)[:, 0].copy()
+        return self.rows.weighed(factors, self.weighting.norm == "cosine")[0]
+
+    def extended(self, counts: Sparse) -> "Vectors":
+        return replace(self, rows=Sparse.stack([self.rows, self.weighting.vectors(counts, self.terms).rows]))
+
+    def over_all_terms(self, matrix: Sparse) -> Sparse:
+        """A matrix with these vectors' columns, numbered as the collection's terms."""
+        return replace(matrix, columns=self.terms.astype(np.int32)[matrix.columns], width=len(self.column_of_term))

@@ -1,0 +1,69 @@
+"""A sweep's folder: `sweep.json` with the format's version, and in `cells/` a result file and a record per cell."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from stwtools.base.errors import DataError
+from stwtools.base.writing import write_file
+
+VERSION = 1
+OWN_NAMES = ("cells", "plots", "summary.tsv", "categories.tsv", "report.html")
+
+
+class SweepFolder:
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Makes or opens the folder, and keeps other sweeps out of it."""
+        marker = self.path / "sweep.json"
+        if not marker.exists() and (taken := [name for name in OWN_NAMES if (self.path / name).exists()]):
+            raise DataError(f"{self.path} has its own {taken[0]} and is not a sweep's folder; choose another with -o")
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise DataError(f"another sweep is writing to {self.path}; wait for it, or choose another folder") from None
+        with lock:
+            if not marker.exists():
+                write_file(marker, [json.dumps({"format": "stwtools-sweep", "version": VERSION}) + "\n"])
+            version = _record(marker).get("version")
+            if not isinstance(version, int) or version > VERSION:
+                raise DataError(f"{marker} is damaged, or from a newer stwtools; upgrade, or choose another folder")
+            (self.path / "cells").mkdir(exist_ok=True)
+            for scratch in self.path.glob("**/.stwtools-*.part"):  # left by a sweep that was killed
+                scratch.unlink()
+            yield
+
+    def result_path(self, cell: str) -> Path:
+        """Where the cell's result file is."""
+        return self.path / "cells" / f"{cell}.txt"
+
+    def finished(self, cell: str, fingerprint: str, code: Mapping[str, str]) -> dict[str, Any] | None:
+        """The cell's record, if its result file is whole and was made from the same data, recipe and code."""
+        result = self.result_path(cell)
+        record = _record(result.with_suffix(".json"))
+        current = record.get("fingerprint") == fingerprint and record.get("code") == code and result.is_file()
+        return record if current and record.get("sha256") == hashlib.sha256(result.read_bytes()).hexdigest() else None
+
+    def store(self, cell: str, lines: str, record: dict[str, Any]) -> None:
+        """Writes the record last, so that a cell with a record is whole."""
+        result, data = self.result_path(cell), lines.encode(errors="replace")
+        write_file(result, [data])
+        record = record | {"sha256": hashlib.sha256(data).hexdigest()}
+        write_file(result.with_suffix(".json"), [json.dumps(record, indent=2, ensure_ascii=False) + "\n"])
+
+
+def _record(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return record if isinstance(record, dict) else {}

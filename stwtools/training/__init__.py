@@ -1,0 +1,1 @@
+"""Folds, the model and its fitting, --auto and meta."""

@@ -1,0 +1,82 @@
+"""Evidence as the columns that a meta-classifier learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stwtools.base.arrays import Doubles, Flags, Floats, Ints
+from stwtools.learners.boosting import fit_logistic, sigmoid
+from stwtools.training.meta.evidence import Evidence
+
+LISTED_CATEGORIES = 100  # the distribution names the largest categories; the rest show in its sorted part
+RANKS = 8
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """Each row's best few, best first; the last is repeated if there are too few."""
+    return np.sort(values, axis=1)[:, np.maximum(values.shape[1] - 1 - np.arange(count), 0)]
+
+
+def _softmax(logits: Doubles) -> Doubles:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Posteriors:
+    """Calibrates margins: Platt's sigmoid for multi-label data, and a softmax with a temperature for single-label."""
+
+    single_label: bool
+    slope: float
+    intercept: float
+    largest: Ints
+
+    @staticmethod
+    def fit(margins: Floats, truth: Flags, single_label: bool) -> "Posteriors":
+        largest = np.argsort(-truth.sum(axis=0), kind="stable")[:LISTED_CATEGORIES].astype(np.int32)
+        contenders = np.argsort(-margins, axis=1, kind="stable")[:, : 2 * RANKS]  # the rest are refused beyond doubt
+        margins, truth = np.take_along_axis(margins, contenders, 1), np.take_along_axis(truth, contenders, 1)
+        if not single_label:
+            slopes, intercept = fit_logistic(margins.reshape(-1, 1), truth.ravel(), ridge=0.1)
+            return Posteriors(False, float(slopes[0]), intercept, largest)
+        temperatures = np.geomspace(0.1, 30, 24) / (float(margins.std()) or 1)
+        fits = [np.log(_softmax(slope * margins)[truth] + 1e-6).sum() for slope in temperatures]
+        return Posteriors(True, float(temperatures[np.argmax(fits)]), 0.0, largest)
+
+    def of(self, margins: Floats) -> Doubles:
+        logits = self.slope * margins.astype(float) + self.intercept
+        return (_softmax(logits) if self.single_label else sigmoid(logits)).clip(1e-7, 1 - 1e-7)
+
+
+def _log_odds(chances: Doubles) -> Doubles:
+    return np.log(chances / (1 - chances))
+
+
+def _statistics(evidence: Evidence, chances: Doubles, single_label: bool) -> list[np.ndarray]:
+    assigned, best = evidence.assigned, _highest(evidence.margins, 3)
+    weakest, rival = np.where(assigned, chances, 1 - 1e-7).min(axis=1), np.where(assigned, 1e-7, chances).max(axis=1)
+    whole = weakest if single_label else np.where(assigned, chances, 1 - chances).prod(axis=1).clip(1e-7)
+    entropy = -(chances * np.log(chances)).sum(axis=1)
+    closest = -_highest(-np.abs(evidence.margins), 2)
+    odds = [_log_odds(own) for own in (whole, weakest, rival)]
+    sizes = [assigned.sum(axis=1), chances.sum(axis=1).round(6)]
+    return [*odds, best, best[:, 0] - best[:, 1], closest, entropy, *sizes, evidence.familiarity]
+
+
+def feature_table(representation: str, evidence: Evidence, posteriors: Posteriors) -> Floats:
+    """All but the instances, whose column comes from a learner of its own."""
+    chances = posteriors.of(evidence.margins)
+    columns: list[np.ndarray] = [evidence.neighbourhood]
+    if representation in ("statistics", "all"):
+        columns += _statistics(evidence, chances, posteriors.single_label)
+    if representation in ("distribution", "all"):
+        columns += [_log_odds(_highest(chances, RANKS)), chances[:, posteriors.largest]]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def plain_scores(evidence: Evidence, single_label: bool) -> dict[str, np.ndarray]:
+    """What a user could threshold without any meta-classifier."""
+    best = _highest(evidence.margins, 2)
+    if single_label:
+        return {"gap of the top two scores": best[:, 0] - best[:, 1], "top score": best[:, 0]}
+    return {"smallest absolute margin": np.abs(evidence.margins).min(axis=1), "top score": best[:, 0]}

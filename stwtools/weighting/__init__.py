@@ -1,1 +1,0 @@
-"""The 2x2 table, the schemes and term selection."""

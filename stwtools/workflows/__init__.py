@@ -1,0 +1,1 @@
+"""Each job once, for the commands, the sweep and the Python API."""

@@ -1,0 +1,100 @@
+"""Running a sweep's cells, in threads here or on a Dask cluster."""
+
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from stwtools.base.errors import DataError, SettingError
+from stwtools.base.parallel import parallel_map
+from stwtools.config.defaults import for_counting
+from stwtools.config.recipe import Recipe
+from stwtools.config.settings import Stage
+from stwtools.data.collection import Split
+from stwtools.formats.results import result_lines
+from stwtools.training.meta.fitting import USUAL_TARGET, fit_meta, judge_documents
+from stwtools.training.model import classify, cross_validate, fit
+from stwtools.workflows.corpus import Corpus
+from stwtools.workflows.load import count_corpus
+from stwtools.workflows.sweep.grid import Cell, Data
+
+SPLITS_KEPT = 2
+
+
+@dataclass(frozen=True)
+class Job:
+    cell: Cell
+    recipe: Recipe
+    code: Mapping[str, str]  # the code that must run it, as `code_versions` describes it
+
+    @property
+    def counting(self) -> Hashable:
+        """Equal for the jobs that can share their term counts, and with those their 2x2 tables and folds."""
+        recipe = for_counting(self.recipe)
+        settings = recipe.values(Stage.TERMS) | {"preset": None, "seed": recipe.seed if recipe.sample else None}
+        return self.cell.data, tuple(settings.items()), recipe.stop_list
+
+
+@dataclass(frozen=True)
+class Outcome:
+    lines: str = ""
+    figures: dict[str, float | None] = field(default_factory=dict)  # those that the result file cannot give
+    error: str = ""
+
+
+Deliver = Callable[[Job, Outcome], None]
+
+
+def _run(job: Job, split: Split) -> Outcome:
+    recipe, folds = job.recipe, job.cell.data.folds
+    if job.cell.meta:
+        model, estimates = fit_meta(recipe.with_options({"inner_folds": folds}), split.train)
+        verdicts = estimates() if folds or not len(split.test) else judge_documents(model, split.test)
+        curve, accepted = verdicts.curves()["meta-classifier"], verdicts.accepted
+        figures = {
+            "base_accuracy": float(verdicts.right.mean()),
+            "coverage": float(accepted.mean()),
+            "accepted_accuracy": float(verdicts.right[accepted].mean()) if accepted.any() else None,
+            "auroc": curve.auroc,
+            "aurc": curve.risk_area,
+            "best_coverage": curve.coverage_at(recipe.target or USUAL_TARGET),
+        }
+        return Outcome("".join(result_lines(verdicts.results.rejecting(accepted.tolist()))), figures)
+    if folds:
+        _, results = cross_validate(recipe, split.train, folds)
+    elif len(split.test):
+        _, results = classify(fit(recipe, split.train), split.test)
+    else:
+        raise SettingError("the input has no test part; add a test input, folds = 5 or holdout = 0.2")
+    return Outcome("".join(result_lines(results)))
+
+
+def failure(error: Exception) -> Outcome:
+    """The outcome of a cell that raised this error."""
+    expected = isinstance(error, DataError | SettingError)
+    return Outcome(error=str(error) if expected else f"{type(error).__name__}: {error}")
+
+
+class Runner:
+    """Holds the documents, and the latest term counts made from them."""
+
+    def __init__(self, corpora: Mapping[Data, Corpus]) -> None:
+        self.corpora, self.splits, self.counting = corpora, dict[Hashable, Split](), threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Runner, (self.corpora,)
+
+    def run(self, job: Job) -> Outcome:
+        """Runs one cell, and never raises."""
+        try:
+            with self.counting:
+                split = self.splits.pop(job.counting, None) or count_corpus(self.corpora[job.cell.data], job.recipe)
+                self.splits = dict([*self.splits.items(), (job.counting, split)][-SPLITS_KEPT:])
+            return _run(job, split)
+        except Exception as error:  # whatever one cell does, the others go on
+            return failure(error)
+
+
+def run_here(runner: Runner, jobs: Sequence[Job], deliver: Deliver) -> None:
+    """Runs the cells in this process's threads."""
+    parallel_map(lambda job: deliver(job, runner.run(job)), jobs, "cells")

@@ -1,0 +1,163 @@
+"""A sweep's description in TOML, and the cells that it stands for."""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from stwtools.base.errors import DataError, SettingError, listed
+from stwtools.base.files import read_text
+from stwtools.base.names import file_names
+from stwtools.config.reading import Reading, reading_from, take_reading_options
+from stwtools.config.recipe import SETTINGS, names_of
+from stwtools.config.settings import Setting, Stage
+
+MOST_CELLS = 100_000
+DEEPEST_NESTING = 20
+# The parser takes quadratic time and memory over a key such as a.b.c, so a very long one must not reach it.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_ENDLESS_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{100}}")
+RUN_SETTINGS = {
+    "command": Setting(Stage.META, "", words=["train", "meta"]),
+    "folds": Setting(Stage.LEARNING, "", kind=int, between=(2, 1e9)),
+    "holdout": Setting(Stage.INPUT, "", kind=float, between=(1e-6, 0.999999)),
+}
+
+
+@dataclass(frozen=True)
+class Data:
+    """All that decides which documents a cell sees. Cells with the same data are comparable."""
+
+    inputs: tuple[str, ...]
+    reading: Reading
+    holdout: float | None
+    folds: int | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    place: dict[str, str]  # its label on each axis
+    data: Data
+    options: dict[str, Any]
+    meta: bool
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    axes: dict[str, list[str]]
+    cells: list[Cell]
+    baseline: dict[str, str]
+    training_categories: bool  # score every category of the training part, not only those seen in results
+    empty: int
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, dict):
+        return str(value.get("name") or " ".join(f"{key}={_label(own)}" for key, own in value.items()))
+    if isinstance(value, list):
+        return " ".join(map(_label, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _axis(name: str, values: Any) -> dict[str, dict[str, Any]]:
+    """The settings at each label. A table moves several settings together."""
+    if not isinstance(values, list) or not values:
+        raise SettingError(f"the axis {name} must be a list of values")
+    steps = {_label(value): _spelled(value) if isinstance(value, dict) else {name: value} for value in values}
+    if len(steps) < len(values):
+        raise SettingError(f"the axis {name} has the same value twice")
+    return {label: {key: own for key, own in step.items() if key != "name"} for label, step in steps.items()}
+
+
+def _paths(value: Any, folder: str) -> tuple[str, ...]:
+    names = value if isinstance(value, list | tuple) else [value]
+    return tuple(os.path.normpath(os.path.join(folder, os.path.expanduser(str(name)))) for name in names)
+
+
+def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: str, inputs: Sequence[str]) -> Cell:
+    own_inputs = _paths(settings.pop("inputs", []), folder)
+    if not 1 <= len(inputs or own_inputs) <= 2:
+        raise SettingError('name one or two inputs, as inputs = ["train.csv", "test.csv"] or with --input')
+    settings["cats"] = _paths(settings.get("cats", []), folder)
+    reading = reading_from(take_reading_options(settings))
+    run = {key: declared.checked(key, settings.pop(key)) for key, declared in RUN_SETTINGS.items() if key in settings}
+    if unknown := sorted(settings.keys() - SETTINGS.keys()):
+        raise SettingError(f"unknown setting {listed(unknown)}; a grid has options of 'train' and 'meta', and [axes]")
+    options = {key: SETTINGS[key].checked(key, value) for key, value in settings.items()}
+    for key, value in options.items():
+        if SETTINGS[key].path_in(value):
+            (options[key],) = _paths(value, folder)
+    meta = run.get("command") == "meta" or bool(options.keys() & set(names_of(Stage.META)))
+    data = Data(tuple(inputs) or own_inputs, reading, run.get("holdout"), run.get("folds"))
+    return Cell(name, place, data, options, meta)
+
+
+def _grid(fixed: dict[str, Any], path: str, inputs: Sequence[str]) -> Grid:
+    title = str(fixed.pop("title", os.path.splitext(os.path.basename(path))[0]))
+    tables = {key: fixed.pop(key, {}) for key in ("axes", "baseline")}
+    if not all(isinstance(table, dict) for table in tables.values()):
+        raise SettingError("axes and baseline must be tables, such as [axes]")
+    scored, empty = fixed.pop("categories", "seen"), fixed.pop("empty", 1)
+    if scored not in ("seen", "training") or empty not in (0, 1):
+        raise SettingError('categories is "seen" or "training", and empty is 0 or 1')
+    axes = {name: _axis(name, values) for name, values in _spelled(tables["axes"]).items()}
+    if lists := [key for key, value in fixed.items() if key in SETTINGS and isinstance(value, list)]:
+        raise SettingError(f"{listed(lists)}: a list of values belongs under [axes]")
+    if math.prod(map(len, axes.values())) > MOST_CELLS:
+        raise SettingError(f"the grid has more than the limit of {MOST_CELLS:,} cells")
+    baseline = {name: _label(value) for name, value in _spelled(tables["baseline"]).items()}
+    if any(label not in axes.get(name, ()) for name, label in baseline.items()):
+        raise SettingError("the baseline must name an axis and one of its values")
+
+    places = [dict(zip(axes, labels, strict=True)) for labels in product(*axes.values())]
+    names = file_names(["+".join(f"{axis}-{label}" for axis, label in place.items()) or "cell" for place in places])
+    cells = []
+    for name, place in zip(names, places, strict=True):
+        settings = fixed | {key: value for axis, label in place.items() for key, value in axes[axis][label].items()}
+        cells.append(_cell(name, place, settings, os.path.dirname(path), inputs))
+    return Grid(
+        title, {name: list(steps) for name, steps in axes.items()}, cells, baseline, scored == "training", empty
+    )
+
+
+def _depth(table: dict[str, Any]) -> int:
+    """Counted level by level, as recursion would fail on the very values that this is to find."""
+    depth = 0
+    level: list[Any] = [table]
+    while level := [value for value in level if isinstance(value, dict | list)]:
+        level = [inner for value in level for inner in (value.values() if isinstance(value, dict) else value)]
+        depth += 1
+    return depth
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    too_deep = SettingError(f"lists or tables are nested deeper than the limit of {DEEPEST_NESTING}; flatten them")
+    if _ENDLESS_KEY.search(text):
+        raise too_deep
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:  # bad TOML, or a number with thousands of digits
+        raise SettingError(str(error)) from None
+    if _depth(table) > DEEPEST_NESTING:
+        raise too_deep
+    return table
+
+
+def read_grid(path: str, inputs: Sequence[str] = ()) -> Grid:
+    """Paths in the grid are relative to its folder. `inputs` replace the grid's own."""
+    try:
+        return _grid(_spelled(_parsed(read_text(path))), path, inputs)
+    except SettingError as error:
+        raise DataError(f"{path}: {error}") from None
