@@ -15,7 +15,7 @@ from support import ROOT, run, write
 
 from stwtools.base.arrays import Floats
 from stwtools.native.cache import cache_path
-from stwtools.native.declare import Kernel
+from stwtools.native.calls import CheckedCall
 from stwtools.native.kernels.blocks import rows_times_block
 from stwtools.native.kernels.neighbours import find_nearest
 from stwtools.native.kernels.sparse import multiply_rows
@@ -55,13 +55,13 @@ def test_a_wrong_argument_is_refused(wrong, error, message):
 
 
 def test_an_output_must_hold_all_that_may_be_written():
-    right, out = MATRIX.transposed(), Sparse.room(2, 2, 2)
+    right, out = MATRIX.transposed(), Sparse.allocate(2, 2, 2)
     with pytest.raises(ValueError, match="out.columns has 2 elements, but needs 3 or more"):
         multiply_rows(left=MATRIX, right=right, presence=False, places=np.full(2, -1), out=out)
 
 
 def test_no_neighbours_is_refused():
-    similarities, best, out = np.zeros(2, np.float32), np.zeros(0, np.float32), Sparse.room(2, 4, 2)
+    similarities, best, out = np.zeros(2, np.float32), np.zeros(0, np.float32), Sparse.allocate(2, 4, 2)
     with pytest.raises(ValueError, match="k is 1 or more"):
         find_nearest(queries=MATRIX, postings=MATRIX.transposed(), k=0, similarities=similarities, best=best, out=out)
 
@@ -89,7 +89,7 @@ def test_every_array_needs_a_declared_size():
         return 0
 
     with pytest.raises(TypeError, match="declares no size for numbers"):
-        Kernel(careless, sizes=lambda call: {}, requires=None)(numbers=np.zeros(1, np.float32))
+        CheckedCall(careless, sizes=lambda call: {}, requires=None)(numbers=np.zeros(1, np.float32))
 
 
 @pytest.mark.parametrize("column", [3, -1, 2**31 - 1])
@@ -116,7 +116,7 @@ STORES_OUTSIDE = """
 import numpy as np
 from stwtools.native import compiler
 from stwtools.base.arrays import Floats
-from stwtools.native.declare import kernel
+from stwtools.native.calls import kernel
 from stwtools.native.lanes import spread, store
 
 @kernel(sizes=lambda call: {"block": call.block.size})

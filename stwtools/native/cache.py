@@ -11,7 +11,6 @@ from pathlib import Path
 import llvmlite
 from platformdirs import user_cache_path
 
-import stwtools.native.kernels
 from stwtools.base.errors import notes
 from stwtools.base.writing import write_file
 
@@ -21,9 +20,8 @@ DIGEST_SIZE = hashlib.sha256().digest_size
 def cache_path(build: str, host: str = "") -> Path:
     """Where this build belongs, for these sources and these releases of Python, llvmlite and numba."""
     key = hashlib.sha256(f"{host} {sys.version} {llvmlite.__version__} {_numba_release()}".encode())
-    for folder in (Path(stwtools.native.kernels.__file__).parent, Path(__file__).parent):
-        for source in sorted(folder.glob("*.py")):
-            key.update(source.read_bytes())
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        key.update(source.read_bytes())
     cache = Path(os.environ.get("STWTOOLS_CACHE") or user_cache_path("stwtools"))
     return cache / f"kernels-{build}-{key.hexdigest()[:20]}"
 

@@ -1,7 +1,5 @@
 """Turns every kernel into one object file that needs neither numba nor the interpreter."""
 
-import pkgutil
-from importlib import import_module
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -9,7 +7,6 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils
 
-import stwtools.native.kernels
 from stwtools.native import bounds
 from stwtools.native.declare import KERNELS, Kernel
 from stwtools.native.engine import SYMBOL_PREFIX, new_library
@@ -21,9 +18,6 @@ INT64 = ir.IntType(64)
 
 def compile_kernels(machine: Any, checked: bool) -> bytes:
     """The object file of the fast build, or of the checked one."""
-    for found in pkgutil.iter_modules(stwtools.native.kernels.__path__):
-        import_module(f"{stwtools.native.kernels.__name__}.{found.name}")
-
     library = new_library(machine)
     with compiling():
         for kernel in KERNELS:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stwtools.base.arrays import Doubles, Floats, Indices, Ints, Longs
+from stwtools.base.arrays import Doubles, Flags, Floats, Indices, Ints, Longs
 from stwtools.native.kernels import blocks, sparse
 from stwtools.native.kernels.records import Rows
 from stwtools.native.lanes import new_block
@@ -85,11 +85,6 @@ class Sparse(Rows):
         return self.row_count
 
     @property
-    def parts(self) -> tuple[Longs, Ints, Floats, int]:
-        """The arrays and the number of rows."""
-        return self.starts, self.columns, self.values, len(self)
-
-    @property
     def arrays(self) -> tuple[Longs, Ints, Floats]:
         """The starts, the columns and the values."""
         return self.starts, self.columns, self.values
@@ -119,6 +114,12 @@ class Sparse(Rows):
         matrix[self.entry_rows, self.columns] = self.values
         return matrix
 
+    def pattern(self) -> Flags:
+        """Where there is an entry, whatever its value, as a dense matrix."""
+        matrix = np.zeros((len(self), self.width), bool)
+        matrix[self.entry_rows, self.columns] = True
+        return matrix
+
     def values_at(self, rows: Indices, columns: Indices) -> Floats:
         """The value in each of these cells, or 0 where there is no entry."""
         keys, wanted = self.entry_rows * self.width + self.columns, rows * self.width + columns
@@ -133,6 +134,14 @@ class Sparse(Rows):
         counts = np.zeros(self.width, np.int64)
         sparse.count_columns(rows=self, counts=counts)
         return counts
+
+    def repeats_a_column(self) -> bool:
+        """Whether any row has two entries in one column."""
+        identity = np.arange(self.width + 1)
+        merged = self.times(
+            Sparse(identity, identity[:-1].astype(np.int32), np.ones(self.width, np.float32), self.width)
+        )
+        return len(merged.columns) < len(self.columns)
 
     def row_hashes(self) -> Longs:
         """Equal for rows with the same entries, in any order."""
@@ -150,7 +159,7 @@ class Sparse(Rows):
         """These rows and columns (all by default), numbered anew in the order given, without zero entries."""
         chosen = np.arange(len(self)) if rows is None else np.ascontiguousarray(rows, np.int64)
         kept = np.arange(self.width) if columns is None else columns
-        out = Sparse.room(len(chosen), sparse.selection_capacity(self, chosen), len(kept))
+        out = Sparse.allocate(len(chosen), sparse.selection_capacity(self, chosen), len(kept))
         sparse.select_entries(rows=self, chosen=chosen, new_column=renumbering(kept, self.width), out=out)
         return out.trimmed()
 
@@ -168,7 +177,7 @@ class Sparse(Rows):
 
     def times(self, right: "Sparse", presence: bool = False) -> "Sparse":
         """The matrix product; with `presence`, each entry of `right` counts as 1."""
-        out = Sparse.room(len(self), sparse.product_capacity(self, right), right.width)
+        out = Sparse.allocate(len(self), sparse.product_capacity(self, right), right.width)
         sparse.multiply_rows(left=self, right=right, presence=presence, places=np.full(right.width, -1), out=out)
         return out.trimmed()
 
@@ -200,12 +209,12 @@ class Sparse(Rows):
         return block
 
     @staticmethod
-    def room(rows: int, entries: int, width: int) -> "Sparse":
+    def allocate(rows: int, entries: int, width: int) -> "Sparse":
         """Space for a kernel to fill. Pages that it never touches cost no memory."""
         return Sparse(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, np.float32), width)
 
     def trimmed(self) -> "Sparse":
-        """Gives back the part of `room` that was not filled."""
+        """Gives back the part of `allocate`'s space that was not filled."""
         self.columns.resize(self.starts[-1], refcheck=False)
         self.values.resize(self.starts[-1], refcheck=False)
         return self

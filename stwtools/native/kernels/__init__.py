@@ -1,1 +1,5 @@
-"""The hot loops, compiled by `stwtools.native`. `records.py` has the sparse matrix and the strings that they take."""
+"""The hot loops. Importing one declares them all, so that they are compiled together."""
+
+from stwtools.native.kernels import blocks, neighbours, pairs, sparse, svm, text, trees
+
+__all__ = ["blocks", "neighbours", "pairs", "sparse", "svm", "text", "trees"]

@@ -1,7 +1,8 @@
 """Products of sparse rows with a block: a dense terms x LANES array that holds one category in each lane."""
 
 from stwtools.base.arrays import Floats, Ints, Longs
-from stwtools.native.declare import AtLeast, all_below, helper, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import AtLeast, all_below, helper
 from stwtools.native.kernels.records import Rows
 from stwtools.native.lanes import LANES, Lanes, any_set, load, spread, store
 

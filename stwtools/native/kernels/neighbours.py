@@ -3,7 +3,8 @@
 from typing import Any
 
 from stwtools.base.arrays import Floats, Ints
-from stwtools.native.declare import Conditions, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import Conditions
 from stwtools.native.kernels.records import Rows, output_sizes
 from stwtools.native.lanes import LANES, any_set, larger, load, smaller, spread, store
 

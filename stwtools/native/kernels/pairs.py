@@ -1,7 +1,8 @@
 """Lines of `column:value` pairs, written and read so that every float32 survives the trip exactly."""
 
 from stwtools.base.arrays import Bytes, Doubles
-from stwtools.native.declare import AtLeast, helper, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import AtLeast, helper
 from stwtools.native.kernels.records import Rows
 
 LINE_FEED, SPACE, COLON, POINT, PLUS, MINUS, ZERO, SMALL_E = b"\n :.+-0e"

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from stwtools.base.arrays import Doubles, Floats, Ints, Longs
-from stwtools.native.declare import AtLeast, all_below, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import AtLeast, all_below
 from stwtools.native.kernels.records import Rows, output_sizes
 
 

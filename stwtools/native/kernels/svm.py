@@ -1,7 +1,8 @@
 """Dual coordinate descent with shrinking (Hsieh et al., 2008) for a block of categories side by side."""
 
 from stwtools.base.arrays import Floats, Ints
-from stwtools.native.declare import helper, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import helper
 from stwtools.native.kernels.blocks import row_add, row_dot
 from stwtools.native.kernels.records import Rows
 from stwtools.native.lanes import LANES, any_set, larger, load, prefetch, smaller, spread, store

@@ -3,7 +3,8 @@
 import numpy as np
 
 from stwtools.base.arrays import Bytes, Ints, Longs
-from stwtools.native.declare import AtLeast, helper, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import AtLeast, helper
 from stwtools.native.kernels.records import HashTable, PackedStrings, Rows, output_sizes
 
 UNKNOWN, FULL, NOT_LOOKED_UP = -1, -2, -3

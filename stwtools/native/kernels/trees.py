@@ -3,7 +3,8 @@
 import math
 
 from stwtools.base.arrays import Bytes, Doubles, Floats, Ints
-from stwtools.native.declare import AtLeast, all_below, helper, kernel
+from stwtools.native.calls import kernel
+from stwtools.native.declare import AtLeast, all_below, helper
 
 BINS = 32
 
