@@ -1,40 +1,38 @@
-"""Counted documents. The training part and the test part are separate objects; learning gets only the first."""
+"""Labelled documents as features. Training and test sets are separate objects, and learning gets only the first."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stwtools.base.arrays import Indices, Longs
 from stwtools.base.parallel import lazy
-from stwtools.config.recipe import Recipe
+from stwtools.data.features import Features, Vocabulary
+from stwtools.data.results import Names
 from stwtools.native.sparse import Sparse
-from stwtools.native.strings import Strings
-
-if TYPE_CHECKING:
-    from stwtools.features.factors import Factors
-    from stwtools.learners.virtual import VirtualExamples
-
-Shared = TypeVar("Shared")
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
+    """Documents with their true labels."""
+
     ids: list[str]
-    answers: list[tuple[str, ...]]
-    counts: Sparse
-    terms: Strings
-    categories: list[str]  # those of the training part; test answers may name others
+    answers: list[Names]
+    features: Features
+    categories: list[str]  # those of the training set; test answers may name others
     single_label: bool
-    numeric: bool = False  # the counts are another tool's feature values
-    # What a vector file worked out for exactly these documents. A subset has neither, so folds refit both.
-    stored_factors: "Factors | None" = None
-    stored_virtual: "VirtualExamples | None" = None
-    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def counts(self) -> Sparse:
+        """Documents x terms."""
+        return self.features.counts
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """What the columns of `counts` stand for."""
+        return self.features.vocabulary
 
     @lazy
     def labels(self) -> Sparse:
@@ -50,6 +48,7 @@ class Collection:
 
     @lazy
     def document_counts(self) -> Longs:
+        """Each term's document frequency."""
         return self.counts.column_counts()
 
     @lazy
@@ -58,31 +57,13 @@ class Collection:
         return self.members.times(self.counts, presence=True)
 
     @lazy
-    def twins(self) -> Longs:
+    def duplicate_groups(self) -> Longs:
         """For each document, the first one with the same terms and counts, which may be itself."""
         _, firsts, places = np.unique(self.counts.row_hashes(), return_index=True, return_inverse=True)
         return firsts[places]
 
-    def afresh(self) -> "Collection":
-        """Without what a vector file stored for its own recipe."""
-        return replace(self, stored_factors=None, stored_virtual=None)
-
     def subset(self, rows: Indices) -> "Collection":
+        """These documents, in this order."""
         chosen = rows.tolist()
         ids, answers = [self.ids[row] for row in chosen], [self.answers[row] for row in chosen]
-        counts = self.counts.select(rows)
-        return Collection(ids, answers, counts, self.terms, self.categories, self.single_label, self.numeric)
-
-    def shared(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
-        """Work that several recipes on these documents have in common is done once."""
-        if key not in self._shared:
-            self._shared[key] = make()
-        return self._shared[key]
-
-
-@dataclass(frozen=True)
-class Split:
-    recipe: Recipe
-    train: Collection
-    test: Collection
-    first_copies: list[int] | None = None  # for each training document, the first with its text; for --holdout
+        return replace(self, ids=ids, answers=answers, features=self.features.subset(rows))

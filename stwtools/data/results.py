@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -11,6 +11,8 @@ Names = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Results:
+    """What a result file holds."""
+
     ids: Sequence[str]
     outputs: Sequence[Names]
     answers: Sequence[Names]
@@ -22,9 +24,16 @@ class Results:
         return Counter(zip(self.outputs, self.answers, strict=True))
 
     def where(self, kept: Sequence[bool]) -> "Results":
-        columns = self.ids, self.outputs, self.answers, self.scores
-        return Results(*(column and list(compress(column, kept)) for column in columns))  # type: ignore[arg-type]
+        """Only the documents whose flag is set."""
+        ids, outputs, answers = compress(self.ids, kept), compress(self.outputs, kept), compress(self.answers, kept)
+        return Results([*ids], [*outputs], [*answers], self.scores and [*compress(self.scores, kept)])
 
     def rejecting(self, accepted: Sequence[bool]) -> "Results":
+        """With an empty output for each document that is not accepted."""
         outputs = [output if kept else () for output, kept in zip(self.outputs, accepted, strict=True)]
-        return Results(self.ids, outputs, self.answers, self.scores)
+        return replace(self, outputs=outputs)
+
+    def with_outputs_in(self, order: Sequence[int]) -> "Results":
+        """Gives each document the output from this place."""
+        scores = self.scores and [self.scores[place] for place in order]
+        return replace(self, outputs=[self.outputs[place] for place in order], scores=scores)

@@ -1,0 +1,109 @@
+"""What a classifier sees of a set of documents."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stwtools.base.arrays import Flags, Indices, Longs
+from stwtools.data.state import State, StateReader
+from stwtools.native.kernels.text import GRAM_MARK
+from stwtools.native.sparse import Sparse
+from stwtools.native.strings import Strings
+
+LONGEST_INDEX = 10  # digits
+
+
+@dataclass(frozen=True)
+class TermOrder:
+    """Renumbers a component's terms as a file stores them, so that nothing in it follows the order of the texts."""
+
+    places: Longs
+
+    def of_values(self, by_term: np.ndarray) -> np.ndarray:
+        """An array with one value for each term."""
+        stored = np.empty_like(by_term)
+        stored[self.places] = by_term
+        return stored
+
+    def of_columns(self, matrix: Sparse) -> Sparse:
+        """A matrix with one column for each term. Its rows come out sorted."""
+        return replace(matrix, columns=self.places.astype(np.int32)[matrix.columns]).transposed().transposed()
+
+
+@dataclass(frozen=True)
+class StemSample:
+    """Training words and a checksum of their stems, by which a model notices that its stemmer has changed."""
+
+    words: list[str]
+    checksum: int
+    stemmer_version: str
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The meaning of each column: a term of the texts, or the index of another tool's feature."""
+
+    terms: Strings
+    from_text: bool = True
+    stem_sample: StemSample | None = None
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    @property
+    def fragments(self) -> Flags:
+        """Which terms are character n-grams."""
+        return self.terms.initials == GRAM_MARK
+
+    def stored_order(self) -> TermOrder:
+        """Terms are sorted in a model, as their own order is that of the training texts."""
+        return TermOrder(self.terms.alphabetical_ranks if self.from_text else np.arange(len(self)))
+
+    def description(self) -> State:
+        """The state without the terms, which a vector file lists in a table."""
+        sample = self.stem_sample
+        stems = sample and {"words": sample.words, "checksum": sample.checksum, "version": sample.stemmer_version}
+        return {"from_text": self.from_text, "stem_sample": stems}
+
+    def state(self, order: TermOrder) -> State:
+        """What a model stores."""
+        names = order.of_values(np.array(self.terms.names, object)).tolist()
+        return self.description() | {"terms": "\n".join([*names, ""])}
+
+    @staticmethod
+    def from_state(state: StateReader) -> "Vocabulary":
+        """The checked inverse of `state`."""
+        text, from_text = state.text("terms"), state.flag("from_text")
+        state.require(text.endswith("\n") and "\n\n" not in f"\n{text}", "terms", "has an empty or unfinished line")
+        terms = Strings.of_text(text)
+        if not from_text:
+            numbers = all(name.isascii() and name.isdigit() and len(name) <= LONGEST_INDEX for name in terms.names)
+            state.require(numbers and (np.diff([*map(int, terms.names)]) > 0).all(), "terms", "are no rising indices")
+        sample = None
+        if state.has("stem_sample"):
+            stems = state.part("stem_sample")
+            sample = StemSample(stems.texts("words"), stems.integer("checksum", 0, 2**32), stems.text("version"))
+        return Vocabulary(terms, from_text, sample)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """One row per document: its term counts, or its values from an SVMlight file."""
+
+    vocabulary: Vocabulary
+    counts: Sparse
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def subset(self, rows: Indices) -> "Features":
+        """These documents, in this order."""
+        return replace(self, counts=self.counts.select(rows))
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    """The sizes that every component of one model must fit."""
+
+    terms: int
+    categories: int

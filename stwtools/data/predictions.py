@@ -1,0 +1,19 @@
+"""What `predict` has to say of a batch of documents."""
+
+from dataclasses import dataclass
+
+from stwtools.data.documents import Document
+from stwtools.data.results import Results
+
+Explanation = dict[str, list[tuple[str, float]]]  # for each assigned category, its strongest terms
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Only a meta model gives reliabilities and verdicts, and explanations come on request."""
+
+    documents: list[Document]
+    results: Results  # the base decisions, rejected or not
+    reliability: list[float] | None = None
+    accepted: list[bool] | None = None
+    explanations: list[Explanation] | None = None
