@@ -10,7 +10,7 @@ _TFIDF: dict[str, Any] = {
     "policy": "global", "pool": "max", "select": "own",
     "reduce": 0.0, "keep": 0, "tf": "log", "norm": "cosine",
     "learner": "svm", "c": 1.0, "loss": "squared-hinge", "class_weight": "none", "bias": 1.0,
-    "tolerance": 0.05, "max_passes": 1000, "k": 30, "beta": 16.0, "gamma": 4.0, "smoothing": 0.01,
+    "tolerance": 0.05, "max_passes": 1000, "prune": 0.0, "k": 30, "beta": 16.0, "gamma": 4.0, "smoothing": 0.01,
     "threshold": "own", "rank": 0, "at_least_one": "no", "inner_folds": 5,
 }
 # fmt: on

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import IntEnum
-from importlib import import_module
 from numbers import Real
 from typing import Any
 
@@ -23,16 +22,14 @@ class Stage(IntEnum):
 
 
 def option_name(name: str) -> str:
+    """A setting's name on the command line."""
     return "--" + name.replace("_", "-")
-
-
-def registered(module: str, *registries: str) -> Callable[[], list[str]]:
-    """The names in registries, looked up late because their modules import the recipe."""
-    return lambda: [name for registry in registries for name in getattr(import_module(f"stwtools.{module}"), registry)]
 
 
 @dataclass(frozen=True)
 class Setting:
+    """The values that a setting takes, and its help."""
+
     stage: Stage
     help: str
     kind: type = str
@@ -44,10 +41,12 @@ class Setting:
 
     @property
     def choices(self) -> list[str]:
+        """The words that it takes."""
         return list(self.words() if callable(self.words) else self.words)
 
     @property
     def metavar(self) -> str:
+        """All that it takes, as help shows it."""
         other = {int: "N", float: "X"}.get(self.kind, self.path_form)
         return "|".join(filter(None, [*self.choices, other]))
 
@@ -63,6 +62,7 @@ class Setting:
         return value.rpartition(":")[0] if ":" in self.path_form else value
 
     def checked(self, name: str, value: object) -> Any:
+        """The value in its proper type, from a string or from that type."""
         if self.kind is bool and isinstance(value, bool):
             return value
         if isinstance(value, bool) and "yes" in self.choices:
@@ -75,7 +75,7 @@ class Setting:
             raise SettingError(f"{option_name(name)} takes {self.metavar or 'true or false'}, not {value!r}")
         try:
             number = float(value) if isinstance(value, str | Real) and not isinstance(value, bool) else math.nan
-        except ValueError:
+        except (ValueError, OverflowError):
             number = math.nan
         low, high = self.between
         if not low <= number <= high or self.kind(number) != number:
@@ -85,5 +85,6 @@ class Setting:
 
 
 def setting(stage: Stage, default: Any, help: str, **details: Any) -> Any:
+    """Declares a field of the recipe."""
     details.setdefault("kind", type(default))
     return field(default=default, metadata={"setting": Setting(stage, help, **details)})
