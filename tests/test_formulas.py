@@ -7,9 +7,9 @@ import pytest
 from support import refusal, write
 
 from stwtools.base.errors import DataError
-from stwtools.config.recipe import Recipe
 from stwtools.features.formula import user_scheme
 from stwtools.features.schemes import Cells
+from stwtools.workflows.load import read_request
 
 TABLES = np.random.default_rng(0).integers(0, 3000, (4, 200)) * (np.arange(200) % np.c_[[3, 5, 7, 1000]] > 0) * 1.0
 
@@ -20,7 +20,7 @@ def formula(body):
 
 def factors(body):
     name = formula(body)
-    recipe = Recipe().with_options({"scheme": name})
+    recipe = read_request({"scheme": name}).recipe()
     return user_scheme(name, recipe)(Cells(*TABLES, *TABLES[:2]), recipe)
 
 

@@ -10,17 +10,18 @@ from hypothesis import strategies as st
 from support import run, write
 
 from stwtools.base.normal_forms import normalised
-from stwtools.config.recipe import Recipe
 from stwtools.features.counting import count_known_terms, learn_terms
 from stwtools.formats.pairs import BadRow, pair_lines, parse_pairs
 from stwtools.native.sparse import Sparse
+from stwtools.workflows.load import read_request
 
 
 def recipe_of(**options):
-    return Recipe().with_options({"ngrams": 1, "lead": 0, "min_phrase_df": 1, "stem": "none"} | options)
+    return read_request({"ngrams": 1, "lead": 0, "min_phrase_df": 1, "stem": "none"} | options).recipe()
 
 
-def bags(terms, counts):
+def bags(features):
+    terms, counts = features.vocabulary.terms, features.counts
     return [
         dict(row)
         for row in counts.split_by_row(
@@ -30,7 +31,7 @@ def bags(terms, counts):
 
 
 def terms_of(text, **options):
-    return learn_terms(recipe_of(**options), [text])[0].names
+    return learn_terms(recipe_of(**options), [text]).vocabulary.terms.names
 
 
 def obvious_counts(text, ngrams, lead, chars):
@@ -52,14 +53,14 @@ def obvious_counts(text, ngrams, lead, chars):
 )
 def test_counts_match_an_obvious_version(texts, ngrams, lead, chars):
     recipe = recipe_of(ngrams=ngrams, lead=lead, chars=chars)
-    terms, counts = learn_terms(recipe, texts)
-    assert bags(terms, counts) == [obvious_counts(text, ngrams, lead, chars) for text in texts]
-    assert bags(terms, count_known_terms(recipe, texts, terms)) == bags(terms, counts)
+    features = learn_terms(recipe, texts)
+    assert bags(features) == [obvious_counts(text, ngrams, lead, chars) for text in texts]
+    assert bags(count_known_terms(recipe, texts, features.vocabulary)) == bags(features)
 
 
 def test_the_tables_grow_and_batches_join():
     texts = [" ".join(f"w{n * 500 + m}" for m in range(700)) for n in range(300)] + ["x" * 700_000]
-    assert bags(*learn_terms(recipe_of(ngrams=2), texts)) == [obvious_counts(text, 2, 0, 0) for text in texts]
+    assert bags(learn_terms(recipe_of(ngrams=2), texts)) == [obvious_counts(text, 2, 0, 0) for text in texts]
 
 
 @pytest.mark.parametrize("stop_list", ["english", "mine.txt"])
@@ -121,9 +122,10 @@ def test_long_words_are_learnt_and_recognised(kind, chars):
     assert "long" in first and "short" in second
 
 
-def test_a_long_unknown_word_on_standard_input(table):
+@pytest.mark.parametrize("kind", LONG_TEXTS)
+def test_a_long_unknown_word_on_standard_input(table, kind):
     run("train", table, "--save", "model")
-    assert len(run("predict", "model", stdin="a" * 524_288 + "\n", timeout=120).stdout.splitlines()) == 1
+    assert len(run("predict", "model", stdin=LONG_TEXTS[kind]() + "\n", timeout=120).stdout.splitlines()) == 1
 
 
 @given(
@@ -139,7 +141,7 @@ def test_normal_forms_are_those_of_python(text, form):
 
 def test_rare_terms_are_dropped_by_kind():
     recipe = recipe_of(ngrams=2, min_phrase_df=2)
-    assert learn_terms(recipe, ["a b c", "a b"])[0].names == ["a", "a b", "b", "c"]
+    assert learn_terms(recipe, ["a b c", "a b"]).vocabulary.terms.names == ["a", "a b", "b", "c"]
 
 
 @given(

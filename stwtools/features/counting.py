@@ -8,6 +8,8 @@ import Stemmer
 from stwtools.base.arrays import Flags, Longs
 from stwtools.base.parallel import parallel_map, thread_count
 from stwtools.config.recipe import Recipe
+from stwtools.data.features import Features, Vocabulary
+from stwtools.features.stemmers import sample_stems
 from stwtools.features.stopwords import ENGLISH
 from stwtools.features.words import Words, folded, split_words
 from stwtools.native.kernels import text as kernels
@@ -66,7 +68,7 @@ def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: String
         numbers, starts = numbers[kept], np.searchsorted(kept, starts)
 
     capacity = kernels.count_capacity(numbers, words.spellings, recipe.ngrams, recipe.chars)
-    counts = Sparse.room(len(starts) - 1, capacity, 0)
+    counts = Sparse.allocate(len(starts) - 1, capacity, 0)
     scratch = np.empty(kernels.scratch_capacity(words.spellings, stems, recipe.ngrams), np.int32)
     word_terms = np.full(len(stems), kernels.NOT_LOOKED_UP, np.int32)
 
@@ -92,8 +94,7 @@ def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: String
     return counts.trimmed()
 
 
-def _count(recipe: Recipe, texts: Sequence[str], table: StringTable) -> Sparse:
-    stems = Stems(recipe)
+def _count(recipe: Recipe, texts: Sequence[str], stems: Stems, table: StringTable) -> Sparse:
     counts = Sparse.stack([_count_batch(recipe, words, stems, table) for words in _word_batches(recipe, texts)])
     return Sparse(*counts.arrays, len(table.strings))
 
@@ -111,16 +112,20 @@ def usable_terms(recipe: Recipe, terms: Strings, document_counts: Longs) -> Flag
     return wanted & frequent
 
 
-def learn_terms(recipe: Recipe, texts: Sequence[str]) -> tuple[Strings, Sparse]:
-    """The training texts' terms, in order of appearance, and their counts."""
-    table = StringTable()
-    counts = _count(recipe, texts, table)
+def learn_terms(recipe: Recipe, texts: Sequence[str]) -> Features:
+    """The training texts' counts, with their terms in order of appearance."""
+    table, stems = StringTable(), Stems(recipe)
+    counts = _count(recipe, texts, stems, table)
     kept = usable_terms(recipe, table.strings, counts.column_counts())
     terms = table.strings.select(kept)
     del table
-    return terms, counts if kept.all() else counts.select(columns=np.flatnonzero(kept))
+    # A word that --min-df keeps out of the model must not get in with the sample.
+    kept_terms = set(terms.names) if recipe.min_df > 1 else None
+    words = (word for word, term in stems.items() if term and (kept_terms is None or term in kept_terms))
+    vocabulary = Vocabulary(terms, stem_sample=sample_stems(recipe.stem, words))
+    return Features(vocabulary, counts if kept.all() else counts.select(columns=np.flatnonzero(kept)))
 
 
-def count_known_terms(recipe: Recipe, texts: Sequence[str], terms: Strings) -> Sparse:
+def count_known_terms(recipe: Recipe, texts: Sequence[str], vocabulary: Vocabulary) -> Features:
     """The counts of these terms in the texts; other terms are ignored."""
-    return _count(recipe, texts, terms.index)
+    return Features(vocabulary, _count(recipe, texts, Stems(recipe), vocabulary.terms.index))

@@ -12,14 +12,12 @@ from stwtools.features.counting import count_known_terms, usable_terms
 from stwtools.features.factors import Factors, GlobalFactors, LocalFactors, in_blocks
 from stwtools.features.formula import user_scheme
 from stwtools.features.schemes import CELL_SCHEMES, TERM_SCHEMES, Cells, CellScheme
-from stwtools.native.kernels.text import GRAM_MARK
 from stwtools.native.sparse import Sparse, renumbering
 
 
 def fit_factors(recipe: Recipe, train: Collection) -> Factors:
-    if train.stored_factors:
-        return train.stored_factors
-    terms = np.flatnonzero(usable_terms(recipe, train.terms, train.document_counts))
+    """The factors of the recipe's scheme, for the terms that its selection keeps."""
+    terms = np.flatnonzero(usable_terms(recipe, train.vocabulary.terms, train.document_counts))
     factors = _scores(recipe.scheme, recipe, train, terms)
     keep = recipe.keep or max(1, round((1 - recipe.reduce) * len(terms)))
     if keep >= len(terms):
@@ -32,7 +30,7 @@ def fit_factors(recipe: Recipe, train: Collection) -> Factors:
 
 
 def _scores(name: str, recipe: Recipe, train: Collection, terms: Longs) -> Factors:
-    values = np.zeros(len(train.terms), np.float32)
+    values = np.zeros(len(train.vocabulary), np.float32)
     if name == "df" or name in TERM_SCHEMES:
         values[terms] = (train.document_counts if name == "df" else TERM_SCHEMES[name].function(train))[terms]
         return GlobalFactors(values)
@@ -50,7 +48,7 @@ def _scores(name: str, recipe: Recipe, train: Collection, terms: Longs) -> Facto
 def _by_category(scheme: CellScheme, recipe: Recipe, train: Collection, terms: Longs) -> LocalFactors:
     with_term, sizes, documents = train.document_counts * 1.0, train.members.lengths * 1.0, len(train)
     levels, places = np.unique(with_term[terms], return_inverse=True)
-    groups = np.full(len(train.terms), -1, np.int32)
+    groups = np.full(len(train.vocabulary), -1, np.int32)
     groups[terms] = places
     postings, counts_by_category = with_term[terms].sum(), train.counts_by_category
 
@@ -77,13 +75,14 @@ def _by_category(scheme: CellScheme, recipe: Recipe, train: Collection, terms: L
 
 def terms_in_names(recipe: Recipe, train: Collection) -> Sparse:
     """Categories x terms. SVMlight features are numbers, like their labels, and have nothing to do with them."""
-    return count_known_terms(recipe, [""] * len(train.categories) if train.numeric else train.categories, train.terms)
+    names = train.categories if train.vocabulary.from_text else [""] * len(train.categories)
+    return count_known_terms(recipe, names, train.vocabulary).counts
 
 
 def _boost_names(factors: LocalFactors, recipe: Recipe, train: Collection) -> None:
     """A category's name is evidence about its terms, which helps most where examples are few."""
     named = terms_in_names(recipe, train)
-    listed, in_name = factors.listed, np.zeros(len(train.terms), bool)
+    listed, in_name = factors.listed, np.zeros(len(train.vocabulary), bool)
     for terms, start, stop in zip(named.split_by_row(named.columns), listed.starts, listed.starts[1:], strict=False):
         in_name[terms] = True
         listed.values[start:stop][in_name[listed.columns[start:stop]]] *= recipe.name_boost
@@ -94,7 +93,7 @@ def _with_weighted_grams(factors: LocalFactors, recipe: Recipe, train: Collectio
     """A word has a dozen character n-grams, which at full weight would drown it."""
     if not recipe.chars:
         return factors
-    grams, weight = (train.terms.initials == GRAM_MARK) & factors.used, np.float32(recipe.char_weight)
+    grams, weight = train.vocabulary.fragments & factors.used, np.float32(recipe.char_weight)
     listed, _ = factors.listed.weighed(np.where(grams, weight, np.float32(1)), normalise=False)
     groups = np.where(grams, factors.groups + len(factors.absent), factors.groups)
     return LocalFactors(groups, np.vstack([factors.absent, factors.absent * weight]), listed)
@@ -122,9 +121,9 @@ def _best(merits: Floats, keep: int, alphabetical_ranks: Longs) -> Flags:
 
 
 def _selected(factors: Factors, merits: Factors, keep: int, train: Collection, terms: Longs) -> Factors:
-    ranks = train.terms.alphabetical_ranks[terms]
+    ranks = train.vocabulary.terms.alphabetical_ranks[terms]
     if isinstance(factors, GlobalFactors) and isinstance(merits, GlobalFactors):
-        kept = renumbering(terms[_best(merits.values[terms], keep, ranks)], len(train.terms)) >= 0
+        kept = renumbering(terms[_best(merits.values[terms], keep, ranks)], len(train.vocabulary)) >= 0
         return GlobalFactors(factors.values * kept)
 
     def by_lane(scores: Factors, categories: Longs) -> Floats:
@@ -135,7 +134,7 @@ def _selected(factors: Factors, merits: Factors, keep: int, train: Collection, t
     def for_block(categories: Longs) -> Sparse:
         kept = np.array([_best(lane, keep, ranks) for lane in by_lane(merits, categories)])
         lanes, places = np.nonzero(kept)
-        shape = len(categories), len(train.terms)
+        shape = len(categories), len(train.vocabulary)
         return Sparse.of_entries(lanes, terms[places], by_lane(factors, categories)[kept], shape)
 
     listed = Sparse.stack(parallel_map(for_block, in_blocks(np.arange(len(train.categories)))))

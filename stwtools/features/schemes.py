@@ -9,6 +9,7 @@ import numpy as np
 
 from stwtools.base.arrays import Doubles
 from stwtools.base.registry import Registry
+from stwtools.config.choices import CELL_SCHEME_NAMES, TERM_SCHEME_NAMES
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
 
@@ -26,12 +27,13 @@ class Cells:
 
     @property
     def n(self) -> Doubles:
+        """The number of training documents."""
         return self.a + self.b + self.c + self.d
 
 
 CellScheme = Callable[[Cells, Recipe], Doubles]
-TERM_SCHEMES: Registry[Callable[[Collection], Doubles]] = Registry()  # one factor for all categories
-CELL_SCHEMES: Registry[CellScheme] = Registry()
+TERM_SCHEMES: Registry[Callable[[Collection], Doubles]] = Registry(TERM_SCHEME_NAMES)
+CELL_SCHEMES: Registry[CellScheme] = Registry(CELL_SCHEME_NAMES)
 
 DEBOLE = "Debole and Sebastiani (2003)"
 
@@ -51,7 +53,7 @@ def _idf(documents: Any, with_term: Any) -> Doubles:
 
 @TERM_SCHEMES.add("none", "1")
 def none(train: Collection) -> Doubles:
-    return np.ones(len(train.terms))
+    return np.ones(len(train.vocabulary))
 
 
 @TERM_SCHEMES.add("idf", "ln(N / (A+B))", "Spärck Jones (1972)")
@@ -120,6 +122,3 @@ def nb(t: Cells, recipe: Recipe) -> Doubles:
 )
 def blend(t: Cells, recipe: Recipe) -> Doubles:
     return chi2(t, recipe) ** recipe.supervision * (1 + _idf(t.n, t.a + t.b))
-
-
-SELECTORS = ["own", "df", "igm", *CELL_SCHEMES]

@@ -6,9 +6,12 @@ import numpy as np
 
 from stwtools.base.arrays import Floats, Indices, Ints, Longs
 from stwtools.base.parallel import lazy
+from stwtools.config.choices import NORM_NAMES, TF_NAMES
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
-from stwtools.features.factors import Factors, GlobalFactors, LocalFactors
+from stwtools.data.features import Dimensions, TermOrder
+from stwtools.data.state import State, StateReader
+from stwtools.features.factors import Factors, GlobalFactors, LocalFactors, factors_from_state
 from stwtools.features.fitting import fit_factors
 from stwtools.native.lanes import LANES, as_block, new_block
 from stwtools.native.sparse import Sparse, renumbering
@@ -16,12 +19,15 @@ from stwtools.native.sparse import Sparse, renumbering
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
+    """Turns counts into vectors."""
+
     tf: str
     norm: str
     factors: Factors
 
     @staticmethod
     def fit(recipe: Recipe, train: Collection) -> "Weighting":
+        """With the factors of this training set."""
         return Weighting(recipe.tf, recipe.norm, fit_factors(recipe, train))
 
     def vectors(self, counts: Sparse, terms: Longs | None = None) -> "Vectors":
@@ -39,6 +45,16 @@ class Weighting:
         if isinstance(self.factors, GlobalFactors):
             rows, _ = rows.weighed(self.factors.values[terms], self.norm == "cosine")
         return Vectors(self, terms, rows)
+
+    def state(self, order: TermOrder) -> State:
+        """What a model stores."""
+        return {"tf": self.tf, "norm": self.norm, "factors": self.factors.state(order)}
+
+    @staticmethod
+    def from_state(state: StateReader, size: Dimensions) -> "Weighting":
+        """The checked inverse of `state`."""
+        factors = factors_from_state(state.part("factors"), size)
+        return Weighting(state.choice("tf", TF_NAMES), state.choice("norm", NORM_NAMES), factors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +78,20 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
+    """Documents under a weighting."""
+
     weighting: Weighting
     terms: Longs  # the collection's term behind each column
     rows: Sparse  # tf under the local policy; the finished weights under the global one
 
     @property
     def local(self) -> bool:
+        """Whether each category has vectors of its own."""
         return isinstance(self.weighting.factors, LocalFactors)
 
     @lazy
     def column_of_term(self) -> Ints:
+        """The inverse of `terms`, with -1 for a term that has no column."""
         return renumbering(self.terms, len(self.weighting.factors.used))
 
     @lazy
@@ -86,6 +106,7 @@ class Vectors:
         return Block(self.rows, None, None, np.broadcast_to(np.float32(1), shape), lengths)
 
     def block(self, categories: Indices) -> Block:
+        """The documents as these categories see them."""
         if isinstance(self.weighting.factors, GlobalFactors):
             return self._global_block
         factors = self.weighting.factors.block(categories, self.terms)
@@ -104,6 +125,7 @@ class Vectors:
         return self.rows.weighed(factors, self.weighting.norm == "cosine")[0]
 
     def extended(self, counts: Sparse) -> "Vectors":
+        """With more documents after these."""
         return replace(self, rows=Sparse.stack([self.rows, self.weighting.vectors(counts, self.terms).rows]))
 
     def over_all_terms(self, matrix: Sparse) -> Sparse:
