@@ -5,12 +5,14 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 from support import corpus_of, counted, dense_vectors, outputs_of, random_corpus, run, tsv, write
 
+from stwtools.data.scores import UNCALIBRATED
 from stwtools.features.vectors import Weighting
 from stwtools.learners.boosting import Growth, fit_booster, sigmoid
 from stwtools.learners.svm import find_supports
+from stwtools.learners.tables import FeatureTable
 from stwtools.learners.thresholds import fit_rule
+from stwtools.training.fitting import fit
 from stwtools.training.folds import folds_of
-from stwtools.training.model import classify, fit
 
 POLICIES = pytest.mark.parametrize("policy", ["local", "global"])
 LEARNERS = pytest.mark.parametrize("learner", ["svm", "knn", "rocchio", "nb"])
@@ -20,7 +22,7 @@ def problems(corpus, **options):
     """For each category: its training vectors and labels, its test vectors, and our scores for them."""
     split = counted(corpus, preset="tfidf", scheme="rf", **options)
     model = fit(split.recipe, split.train)
-    scores, truth = model.scorer.scores(split.test.counts), split.train.labels.dense() > 0
+    scores, truth = model.scorer.scores(split.test.features).dense(), split.train.labels.dense() > 0
     for category in range(len(model.categories)):
         train, test = (
             dense_vectors(model.scorer.weighting, part.counts, category) for part in (split.train, split.test)
@@ -59,7 +61,9 @@ def test_the_objective_at_the_usual_tolerance(table, loss):
 def test_support_vectors_are_those_on_or_inside_the_margin(table):
     split = counted(table, preset="sassano", tolerance=1e-4)
     vectors = Weighting.fit(split.recipe, split.train).vectors(split.train.counts)
-    margins = fit(split.recipe, split.train).scorer.scores(split.train.counts) * (2 * split.train.labels.dense() - 1)
+    margins = fit(split.recipe, split.train).scorer.scores(split.train.features).dense() * (
+        2 * split.train.labels.dense() - 1
+    )
     for own, support in zip(margins.T, find_supports(split.recipe, split.train, vectors), strict=True):
         assert own[support.rows].max() < 1.001 and np.delete(own, support.rows).min() > 0.999
 
@@ -88,7 +92,7 @@ def test_tied_neighbours_all_vote(policy):
     documents = [("same words", "a"), ("same words", "b"), ("same words", "b"), ("other", "a")]
     for order in (documents, documents[::-1]):
         split = counted(corpus_of(order, [("same words", "a")]), learner="knn", k=1, scheme="rf", policy=policy)
-        assert classify(fit(split.recipe, split.train), split.test)[0][0] == pytest.approx([1 / 3, 2 / 3])
+        assert fit(split.recipe, split.train).classify(split.test).scores.values[0] == pytest.approx([1 / 3, 2 / 3])
 
 
 @POLICIES
@@ -117,11 +121,12 @@ def test_single_label_naive_bayes_is_one_model():
 def test_each_learner_is_useful_unaided_and_explains_its_scores(table, single_table, learner, policy, single):
     split = counted(single_table if single else table, learner=learner, policy=policy, stopwords="english")
     model = fit(split.recipe, split.train)
-    scores, results = classify(model, split.test)
-    assert f1_score(split.test.labels.dense(), model.rule.assign(scores), average="micro") > 0.6
+    scores, results = model.classify(split.test)
+    assert f1_score(split.test.labels.dense(), model.rule.assign(scores).pattern(), average="micro") > 0.6
     assert not single or {len(output) for output in results.outputs} == {1}
+    scores = scores.dense()
     best = scores.argmax(axis=1)
-    sums = model.scorer.contributions(split.test.counts, best).dense().sum(axis=1)
+    sums = model.scorer.contributions(split.test.features, best).dense().sum(axis=1)
     intercepts = 0 if learner == "knn" else model.scorer.intercepts[best]
     assert sums + intercepts == pytest.approx(scores.max(axis=1), abs=1e-4)
 
@@ -130,7 +135,10 @@ def test_scut_makes_the_best_greedy_choice():
     split = counted(random_corpus(8), threshold="scut")
     truth = split.train.labels.dense() > 0
     scores = (truth + np.random.default_rng(0).normal(0, 0.6, truth.shape)).astype(np.float32)
-    cuts, order = fit_rule(split.recipe, split.train, 0, lambda: scores).cuts, np.argsort(-truth.sum(0), kind="stable")
+    cuts, order = (
+        fit_rule(split.recipe, split.train, UNCALIBRATED, lambda: scores).thresholds,
+        np.argsort(-truth.sum(0), kind="stable"),
+    )
 
     def merit(rank, cut):
         assigned = scores[:, order[:rank]] > [*cuts[order[: rank - 1]], cut]
@@ -145,7 +153,7 @@ def test_rcut_pcut_and_at_least_one(table):
     def assigned(**options):
         split = counted(table, preset="tfidf", **options)
         model = fit(split.recipe, split.train)
-        return model.rule.assign(model.scorer.scores(split.test.counts)), split.train.labels.dense()
+        return model.rule.assign(model.scorer.scores(split.test.features)).pattern(), split.train.labels.dense()
 
     assert set(assigned(threshold="rcut", rank=2)[0].sum(axis=1)) == {2}
     decisions, labels = assigned(threshold="pcut")
@@ -187,6 +195,7 @@ def test_the_booster_is_as_good_as_scikit_learns():
     random = np.random.default_rng(0)
     table = random.normal(size=(6000, 6)).astype(np.float32)
     truth = random.random(6000) < sigmoid(2 * table[:, 0] * table[:, 1] + table[:, 2] - np.abs(table[:, 3]))
-    ours = fit_booster(table[:4000], truth[:4000], Growth(200, 4, 0.1, 10, 1, 0.5), seed=0).logits(table[4000:])
+    learned, tested = FeatureTable.of({"x": table[:4000]}, 4000), FeatureTable.of({"x": table[4000:]}, 2000)
+    ours = fit_booster(learned, truth[:4000], Growth(200, 4, 0.1, 10, 1, 0.5), seed=0).logits(tested)
     theirs = HistGradientBoostingClassifier(max_depth=4).fit(table[:4000], truth[:4000]).predict_proba(table[4000:])
     assert log_loss(truth[4000:], sigmoid(ours)) < log_loss(truth[4000:], theirs) + 0.01

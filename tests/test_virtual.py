@@ -10,7 +10,7 @@ from support import counted, dense_vectors, prf, random_corpus, refusal, run
 from stwtools.features.vectors import Weighting
 from stwtools.learners.svm import find_supports, make_virtual
 from stwtools.learners.virtual import Editor
-from stwtools.training.model import fit
+from stwtools.training.fitting import fit
 
 
 def edits_of(**options):
@@ -42,9 +42,9 @@ def test_the_second_training_is_an_svm_on_originals_and_edited_support_vectors(p
     options = {"scheme": "gr", "policy": policy, "deletions": 1, "additions": 2, "rate": 0.3, "tolerance": 1e-4}
     split = counted(random_corpus(2), preset="tfidf", **options)
     recipe, train = split.recipe, split.train
-    weighting = Weighting.fit(replace(recipe, given=frozenset()), train)  # the statistics of the originals alone
+    weighting = Weighting.fit(replace(recipe, virtual=False), train)  # the statistics of the originals alone
     supports = find_supports(recipe, train, weighting.vectors(train.counts))
-    scores = fit(recipe, train).scorer.scores(split.test.counts)
+    scores = fit(recipe, train).scorer.scores(split.test.features).dense()
     for category, (support, edits) in enumerate(zip(supports, make_virtual(recipe, train, supports), strict=True)):
         assert sorted(edits.sources) == sorted(support.rows.tolist() * 3) and len(support.rows) < len(train)
         parts = [dense_vectors(weighting, own, category) for own in (train.counts, edits.applied_to(train.counts))]

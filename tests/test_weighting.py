@@ -135,7 +135,9 @@ def test_a_weight_is_tf_times_factor_over_length(tf, norm, policy):
     split, factors = counted(corpus, **WORDS, **options), factors_of(corpus, **options)
     counts = split.test.counts.dense()
     frequencies = {"log": np.log(counts.clip(1)) + (counts > 0), "raw": counts, "binary": counts > 0}[tf]
-    expected = frequencies * [factors.get((t, "c1" if policy == "local" else "*"), 0) for t in split.train.terms.names]
+    expected = frequencies * [
+        factors.get((t, "c1" if policy == "local" else "*"), 0) for t in split.train.vocabulary.terms.names
+    ]
     expected /= np.linalg.norm(expected, axis=1, keepdims=True) if norm == "cosine" else 1
     assert dense_vectors(Weighting.fit(split.recipe, split.train), split.test.counts, 1) == pytest.approx(
         expected, rel=1e-4

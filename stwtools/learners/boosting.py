@@ -10,12 +10,16 @@ import numpy as np
 
 from stwtools.base.arrays import Doubles, Flags, Floats, Ints
 from stwtools.base.randomness import random_stream
+from stwtools.data.state import State, StateReader
+from stwtools.learners.tables import FeatureTable
 from stwtools.native.kernels.trees import BINS, apply_trees, grow_tree
 
 NEWTON_STEPS = 30
+DEEPEST_TREE = 16
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
+    """The logistic function, in a form that cannot overflow."""
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
@@ -47,6 +51,8 @@ def fit_logistic(table: np.ndarray, targets: Flags, ridge: float) -> tuple[Doubl
 
 @dataclass(frozen=True)
 class Growth:
+    """How the trees are grown."""
+
     trees: int
     depth: int
     rate: float
@@ -57,31 +63,58 @@ class Growth:
 
 @dataclass(frozen=True, eq=False)
 class Booster:
+    """Gives the log odds of a table's rows."""
+
+    feature_names: list[str]
     bounds: Floats  # the linear part does not extrapolate beyond these two rows
     slopes: Floats
     intercept: float
-    features: Ints  # trees x depth
-    cuts: Floats
+    split_features: Ints  # trees x depth
+    split_values: Floats
     leaf_values: Floats  # trees x 2 ** depth
 
-    def __post_init__(self) -> None:
-        trees, depth = self.features.shape
-        known = ((self.features >= 0) & (self.features < len(self.slopes))).all()
-        if not known or self.cuts.shape != (trees, depth) or self.leaf_values.shape != (trees, 2**depth):
-            raise ValueError("the trees do not fit together")
+    def state(self) -> State:
+        """What a model stores."""
+        return {
+            "feature_names": self.feature_names,
+            "bounds": self.bounds,
+            "slopes": self.slopes,
+            "intercept": self.intercept,
+            "split_features": self.split_features,
+            "split_values": self.split_values,
+            "leaf_values": self.leaf_values,
+        }
 
-    def logits(self, table: Floats) -> Doubles:
-        table = np.ascontiguousarray(table, np.float32)
+    @staticmethod
+    def from_state(state: StateReader) -> "Booster":
+        """The checked inverse of `state`."""
+        names = state.names("feature_names")
+        split_features = state.indices("split_features", (None, None), len(names))
+        trees, depth = split_features.shape
+        state.require(trees and 0 < depth <= DEEPEST_TREE, "split_features", "holds no trees that can be used")
+        return Booster(
+            feature_names=names,
+            bounds=state.floats("bounds", (2, len(names))),
+            slopes=state.floats("slopes", (len(names),)),
+            intercept=state.number("intercept"),
+            split_features=split_features,
+            split_values=state.floats("split_values", (trees, depth)),
+            leaf_values=state.floats("leaf_values", (trees, 2**depth)),
+        )
+
+    def logits(self, features: FeatureTable) -> Doubles:
+        """One for each row."""
+        table = np.ascontiguousarray(features.columns(self.feature_names))
         logits = _linear_part(table, self.bounds, self.slopes, self.intercept)
-        trees, depth = self.features.shape
+        trees, depth = self.split_features.shape
         apply_trees(
             table=table,
             rows=len(table),
             width=len(self.slopes),
             trees=trees,
             depth=depth,
-            features=self.features,
-            cuts=self.cuts,
+            features=self.split_features,
+            cuts=self.split_values,
             leaf_values=self.leaf_values,
             logits=logits,
         )
@@ -96,7 +129,9 @@ def _linear_part(table: Floats, bounds: Floats, slopes: Floats, intercept: float
     return logits
 
 
-def fit_booster(table: Floats, targets: Flags, growth: Growth, seed: int) -> Booster:
+def fit_booster(examples: FeatureTable, targets: Flags, growth: Growth, seed: int) -> Booster:
+    """Learns which rows are targets."""
+    table = examples.values
     rows, width = table.shape
     ordered = np.sort(table.T.astype(np.float32), axis=1)
     bounds = np.ascontiguousarray(ordered[:, [rows // 500, -1 - rows // 500]].T)
@@ -130,4 +165,5 @@ def fit_booster(table: Floats, targets: Flags, growth: Growth, seed: int) -> Boo
             last_bins=last_bins[tree],
             leaf_values=leaf_values[tree],
         )
-    return Booster(bounds, slopes, intercept, features, np.ascontiguousarray(edges[features, last_bins]), leaf_values)
+    split_values = np.ascontiguousarray(edges[features, last_bins])
+    return Booster(examples.names, bounds, slopes, intercept, features, split_values, leaf_values)

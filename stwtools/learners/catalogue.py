@@ -1,36 +1,39 @@
 """The learners by name. A new one is a function that returns a `Scorer`."""
 
 from collections.abc import Callable
-from typing import Protocol
+from dataclasses import dataclass
 
-from stwtools.base.arrays import Flags, Floats, Longs
 from stwtools.base.registry import Registry
+from stwtools.config.choices import LEARNER_NAMES
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
+from stwtools.data.features import Dimensions
+from stwtools.data.state import StateReader
+from stwtools.features.factors import Factors
 from stwtools.features.vectors import Vectors, Weighting
 from stwtools.learners.centroids import fit_bayes, fit_rocchio
-from stwtools.learners.knn import fit_knn
-from stwtools.learners.svm import fit_svm
-from stwtools.native.sparse import Sparse
+from stwtools.learners.knn import Neighbours, fit_knn
+from stwtools.learners.linear import Linear
+from stwtools.learners.scorer import Scorer
+from stwtools.learners.svm import fit_svm, fit_svm_with_virtual
+from stwtools.learners.virtual import VirtualExamples
 
 
-class Scorer(Protocol):
-    @property
-    def boundary(self) -> float:
-        """The score at which the learner itself is undecided."""
+@dataclass(frozen=True)
+class Precomputed:
+    """What a vector file worked out for its whole training set. No subset may use it, so folds refit both."""
 
-    @property
-    def used_terms(self) -> Flags:
-        """The terms that can bear on a score."""
-
-    def scores(self, counts: Sparse) -> Floats:
-        """Documents x categories. A document's scores never depend on the other documents."""
-
-    def contributions(self, counts: Sparse, categories: Longs) -> Sparse:
-        """Documents x terms: what each term of row i adds to the score of categories[i]."""
+    factors: Factors | None = None
+    virtual: VirtualExamples | None = None
 
 
-LEARNERS: Registry[Callable[[Recipe, Collection, Vectors], Scorer]] = Registry()
+NOTHING_PRECOMPUTED = Precomputed()
+SCORER_READERS: dict[str, Callable[[StateReader, Dimensions], Scorer]] = {
+    "linear": Linear.from_state,
+    "neighbours": Neighbours.from_state,
+}
+
+LEARNERS: Registry[Callable[[Recipe, Collection, Vectors], Scorer]] = Registry(LEARNER_NAMES)
 LEARNERS.add(
     "svm", "A linear SVM per category, by dual coordinate descent. The score is w·x + b.", "Hsieh et al. (2008)"
 )(fit_svm)
@@ -54,6 +57,21 @@ LEARNERS.add(
 )(fit_bayes)
 
 
-def fit_scorer(recipe: Recipe, train: Collection) -> Scorer:
+def fit_weighting(recipe: Recipe, train: Collection, precomputed: Precomputed) -> Weighting:
+    """With a vector file's factors if there are such, which then need no user's formula."""
+    if precomputed.factors:
+        return Weighting(recipe.tf, recipe.norm, precomputed.factors)
+    return Weighting.fit(recipe, train)
+
+
+def fit_scorer(recipe: Recipe, train: Collection, precomputed: Precomputed = NOTHING_PRECOMPUTED) -> Scorer:
     """Selection, weighting, virtual examples and the learner: all that a fold must refit."""
-    return LEARNERS[recipe.learner].function(recipe, train, Weighting.fit(recipe, train).vectors(train.counts))
+    vectors = fit_weighting(recipe, train, precomputed).vectors(train.counts)
+    if recipe.virtual:
+        return fit_svm_with_virtual(recipe, train, vectors, precomputed.virtual)
+    return LEARNERS[recipe.learner].function(recipe, train, vectors)
+
+
+def scorer_from_state(state: StateReader, size: Dimensions) -> Scorer:
+    """The checked inverse of any learner's `state`."""
+    return SCORER_READERS[state.choice("kind", SCORER_READERS)](state, size)

@@ -6,28 +6,32 @@ from stwtools.base.arrays import Floats, Longs
 from stwtools.base.errors import DataError
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
+from stwtools.data.scores import UNCALIBRATED
 from stwtools.features.vectors import Vectors
 from stwtools.learners.linear import Linear, blocks_by_size, fit_linear, membership
 from stwtools.native.lanes import LANES
 
 
 def fit_rocchio(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
+    """A prototype of unit length for each category."""
+
     def learn(categories: Longs) -> tuple[Floats, Floats]:
         block, members = vectors.block(categories), membership(train, categories)
         positives = members.sum(axis=0)
         negatives = len(train) - positives
         amounts = np.where(members, recipe.beta / np.maximum(positives, 1), -recipe.gamma / np.maximum(negatives, 1))
         prototypes = block.sum_of(amounts)
-        if not train.numeric:  # a word's absence is no evidence; a negative feature value is
+        if train.vocabulary.from_text:  # a word's absence is no evidence; a negative feature value is
             np.maximum(prototypes, 0, out=prototypes)
         lengths = np.sqrt(np.square(prototypes).sum(axis=0, dtype=float)).astype(np.float32)
         prototypes /= np.where(lengths > 0, lengths, 1)
         return block.folded(prototypes), np.zeros(LANES, np.float32)
 
-    return fit_linear(vectors, blocks_by_size(train), learn)
+    return fit_linear(vectors, blocks_by_size(train), learn, UNCALIBRATED)
 
 
 def fit_bayes(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
+    """The log odds of each category against the rest."""
     # With one vector per document and one category each, all categories can share one multinomial model. Setting
     # each against the whole collection then changes no ranking, and centres the scores.
     against_all = train.single_label and not vectors.local
@@ -46,4 +50,4 @@ def fit_bayes(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
         intercepts = np.log(np.maximum(members.sum(axis=0), 0.5) / np.maximum(others.sum(axis=0), 0.5))
         return block.folded(log_shares(members) - log_shares(others)), intercepts
 
-    return fit_linear(vectors, blocks_by_size(train), learn)
+    return fit_linear(vectors, blocks_by_size(train), learn, UNCALIBRATED)

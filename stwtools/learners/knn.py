@@ -10,8 +10,11 @@ from stwtools.base.parallel import lazy, parallel_map
 from stwtools.config.defaults import plain_tfidf
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
+from stwtools.data.features import Dimensions, Features, TermOrder
+from stwtools.data.scores import VOTE_SHARES, Scale, Scores
+from stwtools.data.state import State, StateReader
 from stwtools.features.factors import in_blocks
-from stwtools.features.vectors import Vectors, Weighting
+from stwtools.features.vectors import Block, Vectors, Weighting
 from stwtools.native.kernels.neighbours import find_nearest, vote_locally
 from stwtools.native.lanes import as_block, new_block
 from stwtools.native.sparse import Sparse
@@ -24,7 +27,7 @@ def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
 
     def for_span(first: int) -> Sparse:
         span = queries.span(first, first + QUERIES_AT_ONCE)
-        found = Sparse.room(len(span), len(span) * candidates, candidates)  # everything may tie
+        found = Sparse.allocate(len(span), len(span) * candidates, candidates)  # everything may tie
         similarities, best = np.zeros(candidates, np.float32), np.empty(k, np.float32)
         find_nearest(queries=span, postings=postings, k=k, similarities=similarities, best=best, out=found)
         return found.trimmed()
@@ -33,6 +36,7 @@ def _nearest(queries: Sparse, postings: Sparse, k: int) -> Sparse:
 
 
 def shares_of(neighbours: Sparse) -> Sparse:
+    """Each neighbour's part of its row's total similarity."""
     rows = neighbours.entry_rows
     return neighbours.with_values(neighbours.values / np.bincount(rows, neighbours.values, len(neighbours))[rows])
 
@@ -44,11 +48,15 @@ def sharpened(neighbours: Sparse) -> Sparse:
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
+    """The training documents, and how to find the nearest of them."""
+
     weighting: Weighting
     counts: Sparse  # of the training documents
     labels: Sparse
     k: int
-    boundary: ClassVar[float] = 0.5
+    # Under the local policy a length is a float32 sum in the order of the words, which a model does not keep.
+    stored_scales: Floats | None = None  # documents x categories
+    scale: ClassVar[Scale] = VOTE_SHARES
 
     @lazy
     def _vectors(self) -> Vectors:
@@ -60,19 +68,24 @@ class Neighbours:
 
     @property
     def used_terms(self) -> Flags:
+        """The terms that are in some vector."""
         return self.weighting.factors.used
 
     def _queries(self, counts: Sparse) -> Vectors:
         return self.weighting.vectors(counts, self._vectors.terms)
 
-    def nearest(self, counts: Sparse) -> Sparse:
+    def nearest(self, features: Features) -> Sparse:
         """Documents x training documents: the similarities of the neighbours, under the global policy."""
-        return _nearest(self._queries(counts).rows, self._postings, self.k)
+        return _nearest(self._queries(features.counts).rows, self._postings, self.k)
 
-    def scores(self, counts: Sparse) -> Floats:
+    def _scales(self, block: Block, categories: Longs) -> Floats:
+        return block.scales[:, : len(categories)] if self.stored_scales is None else self.stored_scales[:, categories]
+
+    def scores(self, features: Features) -> Scores:
+        """Each category's share of the neighbours' similarity."""
         if not self._vectors.local:
-            return shares_of(self.nearest(counts)).times(self.labels).dense()
-        queries, postings, members = self._queries(counts).rows, self._postings, self.labels.transposed()
+            return Scores.of_all(shares_of(self.nearest(features)).times(self.labels).dense(), self.scale)
+        queries, postings, members = self._queries(features.counts).rows, self._postings, self.labels.transposed()
         candidates = len(self.counts)
 
         def vote(categories: Longs) -> Floats:
@@ -83,7 +96,7 @@ class Neighbours:
                 postings=postings,
                 k=self.k,
                 squared_factors=block.squared_factors,
-                scales=as_block(block.scales),
+                scales=as_block(self._scales(block, categories)),
                 members=members.write_into_block(categories, new_block(candidates)),
                 similarities=new_block(candidates),
                 best=new_block(self.k),
@@ -92,13 +105,15 @@ class Neighbours:
             )
             return votes[:, : len(categories)]
 
-        return np.hstack(parallel_map(vote, in_blocks(np.arange(len(members)))))
+        return Scores.of_all(np.hstack(parallel_map(vote, in_blocks(np.arange(len(members))))), self.scale)
 
-    def contributions(self, counts: Sparse, categories: Longs) -> Sparse:
+    def contributions(self, features: Features, categories: Longs) -> Sparse:
         """Each term's part in the similarity of row i to those of its neighbours that are in categories[i]."""
         members, parts = self.labels.transposed(), []
         for category in np.unique(categories).tolist():
-            queries = self._queries(counts.select(np.flatnonzero(categories == category))).of_category(category)
+            queries = self._queries(features.counts.select(np.flatnonzero(categories == category))).of_category(
+                category
+            )
             candidates = self._vectors.of_category(category)
             found = _nearest(queries, candidates.transposed() if self._vectors.local else self._postings, self.k)
             voting = members.span(category, category + 1).dense()[0][found.columns]
@@ -107,12 +122,41 @@ class Neighbours:
         rows = np.argsort(np.argsort(categories, kind="stable"))
         return self._vectors.over_all_terms(Sparse.stack(parts).select(rows))
 
+    def state(self, order: TermOrder) -> State:
+        """What a model stores: of each training document, the terms that are used."""
+        used_counts = self.counts.with_values(self.counts.values * self.used_terms[self.counts.columns]).select()
+        scales = None
+        if self._vectors.local:
+            blocks = in_blocks(np.arange(self.labels.width))
+            scales = np.hstack([self._scales(self._vectors.block(categories), categories) for categories in blocks])
+        return {
+            "kind": "neighbours",
+            "k": self.k,
+            "weighting": self.weighting.state(order),
+            "counts": order.of_columns(used_counts),
+            "labels": self.labels,
+            "scales": scales,
+        }
+
+    @staticmethod
+    def from_state(state: StateReader, size: Dimensions) -> "Neighbours":
+        """The checked inverse of `state`."""
+        counts = state.sparse("counts", None, size.terms)
+        return Neighbours(
+            Weighting.from_state(state.part("weighting"), size),
+            counts,
+            state.sparse("labels", len(counts), size.categories, lowest=0),
+            state.integer("k", 1, len(counts)),
+            state.floats("scales", (len(counts), size.categories)) if state.has("scales") else None,
+        )
+
 
 def fit_knn(recipe: Recipe, train: Collection, vectors: Vectors) -> Neighbours:
+    """Keeps the training documents; there is nothing to learn."""
     return Neighbours(vectors.weighting, train.counts, train.labels, min(recipe.k, len(train)))
 
 
 def similar_documents(train: Collection) -> Neighbours:
     """Neighbours by tf-idf over single words, whatever the recipe: a second opinion for meta and --auto."""
-    recipe = plain_tfidf(train.numeric)
-    return fit_knn(recipe, train, Weighting.fit(recipe, train.afresh()).vectors(train.counts))
+    recipe = plain_tfidf(train.vocabulary.from_text)
+    return Neighbours(Weighting.fit(recipe, train), train.counts, train.labels, min(recipe.k, len(train)))

@@ -2,37 +2,45 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from stwtools.base.arrays import Flags, Floats, Longs
 from stwtools.base.parallel import parallel_map
 from stwtools.data.collection import Collection
+from stwtools.data.features import Dimensions, Features, TermOrder
+from stwtools.data.scores import SVM_MARGINS, UNCALIBRATED, Scale, Scores
+from stwtools.data.state import State, StateReader
 from stwtools.features.factors import in_blocks
 from stwtools.features.vectors import Vectors, Weighting
 from stwtools.native.lanes import new_block
 from stwtools.native.sparse import Sparse
 
+SCALES = {"margins": SVM_MARGINS, "other": UNCALIBRATED}
+
 
 @dataclass(frozen=True, eq=False)
 class Linear:
+    """A weight for each term and category."""
+
     weighting: Weighting
     weights: Sparse  # categories x terms, times the local factors
     intercepts: Floats
-    boundary: ClassVar[float] = 0.0
+    scale: Scale
 
     @property
     def used_terms(self) -> Flags:
+        """The terms that are in some vector."""
         return self.weighting.factors.used
 
     def _blocks(self, vectors: Vectors, categories: Longs) -> tuple[Floats, Floats]:
         weights = self.weights.write_into_block(categories, new_block(len(vectors.terms)), vectors.column_of_term)
         return weights, vectors.block(categories).scales
 
-    def scores(self, counts: Sparse) -> Floats:
-        vectors = self.weighting.vectors(counts)
-        scores = np.empty((len(counts), len(self.weights)), np.float32)
+    def scores(self, features: Features) -> Scores:
+        """w·x + b, for every category."""
+        vectors = self.weighting.vectors(features.counts)
+        scores = np.empty((len(features), len(self.weights)), np.float32)
 
         def score_block(categories: Longs) -> None:
             weights, scales = self._blocks(vectors, categories)
@@ -40,11 +48,11 @@ class Linear:
             scores[:, categories[0] : categories[-1] + 1] = sums + self.intercepts[categories]
 
         parallel_map(score_block, in_blocks(np.arange(len(self.weights))))
-        return scores
+        return Scores.of_all(scores, self.scale)
 
-    def contributions(self, counts: Sparse, categories: Longs) -> Sparse:
+    def contributions(self, features: Features, categories: Longs) -> Sparse:
         """What each term of row i adds to the score of categories[i]."""
-        vectors = self.weighting.vectors(counts)
+        vectors = self.weighting.vectors(features.counts)
         rows, entry_rows = vectors.rows, vectors.rows.entry_rows
         entry_categories, amounts = categories[entry_rows], rows.values.copy()
         for block in in_blocks(np.unique(categories)):
@@ -53,6 +61,26 @@ class Linear:
             lanes = np.searchsorted(block, entry_categories[entries])
             amounts[entries] *= weights[rows.columns[entries], lanes] * scales[entry_rows[entries], lanes]
         return vectors.over_all_terms(rows.with_values(amounts))
+
+    def state(self, order: TermOrder) -> State:
+        """What a model stores."""
+        return {
+            "kind": "linear",
+            "scale": next(name for name, scale in SCALES.items() if scale == self.scale),
+            "weighting": self.weighting.state(order),
+            "weights": order.of_columns(self.weights),
+            "intercepts": self.intercepts,
+        }
+
+    @staticmethod
+    def from_state(state: StateReader, size: Dimensions) -> "Linear":
+        """The checked inverse of `state`."""
+        return Linear(
+            Weighting.from_state(state.part("weighting"), size),
+            state.sparse("weights", size.categories, size.terms),
+            state.floats("intercepts", (size.categories,)),
+            SCALES[state.choice("scale", SCALES)],
+        )
 
 
 def membership(train: Collection, categories: Longs) -> Floats:
@@ -65,7 +93,9 @@ def blocks_by_size(train: Collection) -> list[Longs]:
     return in_blocks(np.argsort(-train.members.lengths, kind="stable"))
 
 
-def fit_linear(vectors: Vectors, blocks: list[Longs], learn: Callable[[Longs], tuple[Floats, Floats]]) -> Linear:
+def fit_linear(
+    vectors: Vectors, blocks: list[Longs], learn: Callable[[Longs], tuple[Floats, Floats]], scale: Scale
+) -> Linear:
     """`learn` gives a block's folded weights and its intercepts."""
 
     def learn_sparse(categories: Longs) -> tuple[Sparse, Floats]:
@@ -76,4 +106,4 @@ def fit_linear(vectors: Vectors, blocks: list[Longs], learn: Callable[[Longs], t
     places = np.argsort(np.concatenate(blocks))
     rows = [weights.span(lane, lane + 1) for weights, _ in learned for lane in range(len(weights))]
     intercepts = np.concatenate([intercepts for _, intercepts in learned]).astype(np.float32)
-    return Linear(vectors.weighting, Sparse.stack([rows[place] for place in places]), intercepts[places])
+    return Linear(vectors.weighting, Sparse.stack([rows[place] for place in places]), intercepts[places], scale)

@@ -1,7 +1,9 @@
 """The linear SVM: min ½|w|² + Σ C_i loss(y_i w·x_i), with the intercept as one more feature, as in LIBLINEAR."""
 
 from collections import ChainMap
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +12,10 @@ from stwtools.base.errors import listed, notes
 from stwtools.base.parallel import parallel_map
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
+from stwtools.data.scores import SVM_MARGINS
 from stwtools.features.vectors import Block, Vectors
 from stwtools.learners.linear import Linear, blocks_by_size, fit_linear, membership
+from stwtools.learners.pruning import drop_small_weights, with_short_numbers
 from stwtools.learners.virtual import Editor, Edits, VirtualExamples
 from stwtools.native.kernels.svm import solve_dual
 from stwtools.native.lanes import LANES, as_block, new_block
@@ -21,6 +25,8 @@ CLASS_WEIGHT_POWERS = {"none": 0.0, "sqrt": 0.5, "balanced": 1.0}
 
 @dataclass(frozen=True)
 class Solution:
+    """Of a block of categories."""
+
     alphas: Floats  # documents x LANES
     weights: Floats  # terms x LANES, folded
     intercepts: Floats
@@ -79,11 +85,14 @@ def _solve(recipe: Recipe, block: Block, signs: Floats, costs: Floats, warm: Flo
     )
     # Summed anew, the weights lose their rounding drift and are exactly 0 outside the support vectors' terms.
     del weights
-    weights = block.folded(block.sum_of(alphas * signs))
-    return Solution(alphas, weights, intercepts, costs, violations <= recipe.tolerance)
+    weights = block.sum_of(alphas * signs)
+    if recipe.prune:
+        drop_small_weights(weights, recipe.prune)
+    return Solution(alphas, block.folded(weights), intercepts, costs, violations <= recipe.tolerance)
 
 
 def solve_block(recipe: Recipe, train: Collection, vectors: Vectors, categories: Longs) -> Solution:
+    """The SVMs of up to LANES categories, side by side."""
     members, block = membership(train, categories), vectors.block(categories)
     signs = 2 * members - 1
     signs[:, len(categories) :] = 0
@@ -91,6 +100,8 @@ def solve_block(recipe: Recipe, train: Collection, vectors: Vectors, categories:
 
 
 def find_supports(recipe: Recipe, train: Collection, vectors: Vectors) -> list[Support]:
+    """Each category's support vectors."""
+
     def of_block(categories: Longs) -> dict[int, Support]:
         found = solve_block(recipe, train, vectors, categories)
         lanes = zip(categories.tolist(), found.alphas.T, found.costs.T, strict=False)
@@ -103,6 +114,7 @@ def find_supports(recipe: Recipe, train: Collection, vectors: Vectors) -> list[S
 
 
 def make_virtual(recipe: Recipe, train: Collection, supports: list[Support]) -> VirtualExamples:
+    """Edited copies of each category's support vectors."""
     editor = Editor(recipe, train)
     return parallel_map(lambda category: editor.edit(category, supports[category].rows), range(len(supports)))
 
@@ -118,27 +130,39 @@ def _solve_with_virtual(
     return _solve(recipe, block, signs, as_block(first.costs[:, None]), warm)
 
 
-def fit_svm(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
-    blocks, unfinished = blocks_by_size(train), list[str]()
-    if recipe.virtual:
-        # One category at a time, so that only its own virtual examples exist as vectors.
-        blocks = list(np.concatenate(blocks)[:, None])
-        supports = find_supports(recipe, train, vectors)
-        virtual = train.stored_virtual or make_virtual(recipe, train, supports)
+def _linear_model(
+    recipe: Recipe, train: Collection, vectors: Vectors, blocks: list[Longs], solve: Callable[[Longs], Solution]
+) -> Linear:
+    unfinished: list[str] = []
 
     def learn(categories: Longs) -> tuple[Floats, Floats]:
-        if recipe.virtual:
-            first, edits = supports[categories[0]], virtual[categories[0]]
-            found = _solve_with_virtual(recipe, train, vectors, categories, first, edits)
-        else:
-            found = solve_block(recipe, train, vectors, categories)
-        unfinished.extend(train.categories[category] for category in categories[~found.converged[: len(categories)]])
-        return found.weights, found.intercepts
+        solution = solve(categories)
+        converged = solution.converged[: len(categories)]
+        unfinished.extend(train.categories[category] for category in categories[~converged])
+        return solution.weights, solution.intercepts
 
-    model = fit_linear(vectors, blocks, learn)
+    model = fit_linear(vectors, blocks, learn, SVM_MARGINS)
     if unfinished:
         notes.warning(
             f"the SVM did not converge in {recipe.max_passes} passes for {listed(sorted(unfinished), 30)}; "
             "raise --max-passes or lower --c"
         )
-    return model
+    return with_short_numbers(model) if recipe.prune else model
+
+
+def fit_svm(recipe: Recipe, train: Collection, vectors: Vectors) -> Linear:
+    """An SVM for each category against the rest."""
+    return _linear_model(recipe, train, vectors, blocks_by_size(train), partial(solve_block, recipe, train, vectors))
+
+
+def fit_svm_with_virtual(recipe: Recipe, train: Collection, vectors: Vectors, stored: VirtualExamples | None) -> Linear:
+    """Trains once, and goes on from there with virtual examples: the stored ones, or else new ones."""
+    supports = find_supports(recipe, train, vectors)
+    virtual = stored or make_virtual(recipe, train, supports)
+
+    def solve(category: Longs) -> Solution:
+        return _solve_with_virtual(recipe, train, vectors, category, supports[category[0]], virtual[category[0]])
+
+    # One category at a time, so that only its own virtual examples exist as vectors.
+    single_categories = list(np.concatenate(blocks_by_size(train))[:, None])
+    return _linear_model(recipe, train, vectors, single_categories, solve)

@@ -21,6 +21,7 @@ class Edits:
     changes: Sparse  # per example, what is added to the source's counts: minus a deleted word's count, or 1
 
     def applied_to(self, counts: Sparse) -> Sparse:
+        """The counts of the virtual examples, from those of the training set."""
         return Sparse.sum_of([counts.select(self.sources), self.changes])
 
 
@@ -31,13 +32,14 @@ class Editor:
     """A word is one of a document's distinct terms, as in Sassano's binary vectors."""
 
     def __init__(self, recipe: Recipe, train: Collection) -> None:
-        if train.numeric:
+        if not train.vocabulary.from_text:
             raise DataError("virtual examples edit words, and SVMlight files have none; give the texts instead")
         self.recipe, self.train = recipe, train
-        usable = usable_terms(recipe, train.terms, train.document_counts)
+        usable = usable_terms(recipe, train.vocabulary.terms, train.document_counts)
         self.counts = train.counts.with_values(train.counts.values * usable[train.counts.columns]).select()
 
     def edit(self, category: int, support_rows: Longs) -> Edits:
+        """The category's copies with deletions, and then those with additions."""
         positive = self.train.members.span(category, category + 1).dense()[0] > 0
         if positive.all() or not positive.any():  # the decision is settled, so there is no boundary to refine
             support_rows = support_rows[:0]

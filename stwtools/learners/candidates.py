@@ -1,0 +1,103 @@
+"""The named features of a candidate: a document with one category of its shortlist."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from stwtools.base.arrays import Floats, Longs
+from stwtools.config.recipe import Recipe
+from stwtools.data.collection import Collection
+from stwtools.data.features import Dimensions, Features, TermOrder
+from stwtools.data.state import State, StateReader
+from stwtools.features.fitting import terms_in_names
+from stwtools.learners.boosting import sigmoid
+from stwtools.learners.knn import Neighbours, shares_of, sharpened, similar_documents
+from stwtools.learners.tables import FeatureTable
+from stwtools.native.sparse import Sparse
+
+BELIEF_SLOPE = 5  # turns an average of margins into a rough probability
+
+
+class Context(NamedTuple):
+    """What the training set says of the candidates, apart from any model's score."""
+
+    features: dict[str, np.ndarray]  # each is documents x shortlist
+    given_other: Floats  # documents x shortlist x shortlist: P(this category | that one)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingStatistics:
+    """The training documents with their labels, and the words of the categories' names."""
+
+    neighbours: Neighbours
+    name_words: Sparse  # categories x terms; each row sums to 1
+
+    @staticmethod
+    def fit(recipe: Recipe, train: Collection) -> "TrainingStatistics":
+        """From a training set."""
+        words = terms_in_names(replace(recipe, ngrams=1, lead=0, chars=0), train)
+        return TrainingStatistics(similar_documents(train), words.with_values(1 / words.lengths[words.entry_rows]))
+
+    def context(self, features: Features, shortlist: Longs) -> Context:
+        """For each document and each category of its shortlist."""
+        counts, labels, nearest = features.counts, self.neighbours.labels, self.neighbours.nearest(features)
+        members, rows = labels.transposed(), np.repeat(np.arange(len(counts)), shortlist.shape[1])
+        sizes = members.lengths[shortlist]
+
+        def shortlisted(matrix: Sparse) -> Floats:
+            return matrix.values_at(rows, shortlist.ravel()).reshape(shortlist.shape)
+
+        # A high norm of the similarities is nearly their maximum, and takes one product.
+        nearest_member = shortlisted(nearest.with_values(nearest.values**8).times(labels)) ** (1 / 8)
+        present_terms = counts.with_values(np.ones(len(counts.values)))
+        labels_of_members = np.bincount(members.entry_rows, labels.lengths[members.columns], len(members))
+        named = {
+            "neighbour_vote": np.sqrt(shortlisted(shares_of(nearest).times(labels))),
+            "sharp_neighbour_vote": np.sqrt(shortlisted(sharpened(nearest).times(labels))),
+            "nearest_member": nearest_member,
+            "nearest_member_gap": nearest_member - nearest_member.max(axis=1, keepdims=True),
+            "name_words_present": shortlisted(present_terms.times(self.name_words.transposed())),
+            "log_length": np.broadcast_to(np.log1p(counts.lengths)[:, None], shortlist.shape),
+            "log_prior": np.log((sizes + 0.5) / len(labels)),
+            "labels_per_member": (labels_of_members[shortlist] + 1) / (sizes + 1),
+        }
+        this, other = np.broadcast_arrays(shortlist[:, :, None], shortlist[:, None, :])
+        together = members.times(labels).values_at(this.ravel(), other.ravel()).reshape(this.shape)
+        return Context(named, (together * (this != other) / (sizes[:, None, :] + 1)).astype(np.float32))
+
+    def state(self, order: TermOrder) -> State:
+        """What a model stores."""
+        return {"neighbours": self.neighbours.state(order), "name_words": order.of_columns(self.name_words)}
+
+    @staticmethod
+    def from_state(state: StateReader, size: Dimensions) -> "TrainingStatistics":
+        """The checked inverse of `state`."""
+        neighbours = Neighbours.from_state(state.part("neighbours"), size)
+        return TrainingStatistics(neighbours, state.sparse("name_words", size.categories, size.terms))
+
+
+def candidate_table(member_scores: Sequence[Floats], mean: Floats, context: Context) -> FeatureTable:
+    """A row for each document and shortlisted category. The scores are documents x shortlist."""
+    ranked = -np.sort(-mean, axis=1)
+    best = ranked[:, :1]
+    second_best = ranked[:, 1:2] if mean.shape[1] > 1 else best
+    best_rival = np.where(mean == best, second_best, best)
+    belief = sigmoid(BELIEF_SLOPE * mean)
+    belief_in_others = belief.sum(axis=1, keepdims=True) - belief
+    support = context.given_other * belief[:, None, :]
+    features = {
+        "mean_score": mean,
+        **{f"member_score_{place}": scores for place, scores in enumerate(member_scores, 1)},
+        "lead": mean - best_rival,
+        "positive_lead": np.maximum(mean - best_rival, 0),
+        "best_rival": best_rival,
+        "log_rank": np.log1p((mean[:, None, :] > mean[:, :, None]).sum(axis=2)),
+        "belief_in_others": belief_in_others,
+        "best_support": support.max(axis=2),
+        "log_support": np.log(support.sum(axis=2) + 0.003),
+        "mean_support": support.sum(axis=2) / (belief_in_others + 0.1),
+        **context.features,
+    }
+    return FeatureTable.of({name: values.ravel() for name, values in features.items()}, mean.size)
