@@ -1,6 +1,7 @@
 import json
 import re
 import runpy
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
-from support import ROOT, counted, outputs_of, prf, random_corpus, refusal, run, tsv, write
+from support import ROOT, corpus_of, counted, outputs_of, prf, random_corpus, refusal, run, tsv, write
 
 from stwtools.evaluation.curves import Curve
-from stwtools.training.meta.fitting import fit_meta, judge_documents, set_aside
-from stwtools.training.meta.target import Sample, binomial_tail, candidate_cuts, loosest_cut
+from stwtools.training.meta.fitting import fit_meta
+from stwtools.training.meta.verdicts import judge_documents
+from stwtools.training.reliability.target import Sample, binomial_tail, candidate_cuts, loosest_cut, set_aside
 
 
 @pytest.mark.parametrize("representation", ["instances", "distribution", "statistics", "neighbours", "all"])
@@ -25,8 +27,18 @@ def test_every_representation_tells_right_from_wrong(representation, scope):
     verdicts = judge_documents(model, split.test)
     assert roc_auc_score(verdicts.right, verdicts.reliability) > (0.6 if representation == "instances" else 0.75)
     assert verdicts.reliability.mean() == pytest.approx(verdicts.right.mean(), abs=0.05)
-    assert (len(model.judge.heads) > 1) == (scope == "local")
-    assert model.judge.head_of_class[-1] == 0, "a class without examples falls back to the global one"
+    assert (len(model.meta.heads) > 1) == (scope == "local")
+
+
+def test_only_a_class_with_enough_right_and_wrong_decisions_gets_a_head_of_its_own():
+    corpus = random_corpus(1, 1500, single=True, words=6, categories=3)
+    corpus.train.extend(corpus_of([(f"unmistakable u{number}", "easy") for number in range(100)]).train)
+    split = counted(corpus, preset="tfidf", scope="local")
+    model, estimates = fit_meta(split.recipe, split.train)
+    verdicts = estimates()
+    outcomes = Counter(zip(verdicts.results.outputs, verdicts.right.tolist(), strict=True))
+    deserving = [min(outcomes[(name,), True], outcomes[(name,), False]) >= 15 for name in model.categories]
+    assert (model.meta.head_of_class[:-1] > 0).tolist() == deserving and any(deserving) and not deserving[-1]
 
 
 @pytest.mark.parametrize("learner", ["svm", "knn", "rocchio", "nb"])
@@ -70,11 +82,11 @@ def test_calibration_documents_stay_out_of_all_learning():
     corpus = random_corpus(2, 400, single=True)
     corpus.train.extend(corpus.train[:100])
     split = counted(corpus, target=0.5, learner="knn")
-    learning, drawn, distinct = set_aside(split.train.twins, 0.25, 0)
+    learning, drawn, distinct = set_aside(split.train.duplicate_groups, 0.25, 0)
     assert not set(learning) & set(drawn) and set(distinct) < set(drawn)
     assert not {corpus.train[row].text for row in learning} & {corpus.train[row].text for row in distinct}
     model, _ = fit_meta(split.recipe, split.train)
-    assert len(model.scorer.counts) == len(model.judge.witness.labels) == len(learning)
+    assert len(model.scorer.counts) == len(model.meta.reference.labels) == len(learning)
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Meta-classifiers that judge whether a decision is right."""
+"""Base classifiers together with their meta-classifiers: fitting both, and judging documents."""

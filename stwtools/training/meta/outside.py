@@ -10,12 +10,16 @@ from stwtools.base.arrays import Flags, Floats
 from stwtools.base.errors import DataError, SettingError
 from stwtools.config.recipe import Recipe
 from stwtools.data.results import Names, Results
+from stwtools.data.scores import UNCALIBRATED, Scores
 from stwtools.formats.scores import ScoreTable
+from stwtools.learners.tables import FeatureTable
 from stwtools.native.sparse import Sparse
-from stwtools.training.meta.evidence import Evidence, familiarity
-from stwtools.training.meta.fitting import Verdicts, exactly_right, set_aside, with_certified_cut
-from stwtools.training.meta.judge import Examples, fit_judge
-from stwtools.training.meta.representations import plain_scores
+from stwtools.training.meta.fitting import certified
+from stwtools.training.meta.verdicts import Verdicts, exactly_right
+from stwtools.training.reliability.classifier import Examples, fit_meta_classifier
+from stwtools.training.reliability.evidence import Evidence, decision_priors
+from stwtools.training.reliability.representations import plain_scores
+from stwtools.training.reliability.target import set_aside
 
 CALIBRATION_SHARE = 0.5  # there is no base classifier to train, so the bound gets more
 LARGEST_SCORE = 1e6
@@ -44,6 +48,7 @@ def _refuse_unlike_scores(calibration: Evidence, test: Evidence, whole_tables: b
 def judge_results(
     recipe: Recipe, dev: Results, test: Results, tables: tuple[ScoreTable, ScoreTable] | None = None
 ) -> Verdicts:
+    """Learns from the results in `dev` which decisions are right, and judges those in `test`."""
     if recipe.representation in ("instances", "neighbours"):
         raise SettingError(f"--representation {recipe.representation} needs the documents, which result files lack")
     categories = sorted(set().union(*dev.outputs, *dev.answers, tables[0].categories if tables else ()))
@@ -74,13 +79,9 @@ def judge_results(
             scores = table.of(results).clip(-LARGEST_SCORE, LARGEST_SCORE)
             margins[:] = scores.min(axis=1, keepdims=True)
             margins[:, [column_of.get(name, unseen) for name in table.categories]] = scores
-        return Evidence(
-            margins,
-            assigned,
-            familiarity(usual_outputs, margins, assigned),
-            margins[:, :0],
-            np.ones(len(margins), np.float32),
-        )
+        documents = len(margins)
+        familiarity = FeatureTable.of(decision_priors(usual_outputs, margins, assigned), documents)
+        return Evidence(margins, assigned, familiarity, FeatureTable.of({}, documents), np.ones(documents, np.float32))
 
     dev_table, test_table = tables or (None, None)
     examples = Examples(
@@ -89,10 +90,9 @@ def judge_results(
     evidence = evidence_of(test, test_scores, test_table)
     _refuse_unlike_scores(examples.evidence, evidence, bool(tables))
     single_label = all(len(names) == 1 for names in (*dev.outputs, *dev.answers))
-    judge = fit_judge(recipe, examples.subset(learning), single_label)
+    learned = examples.subset(learning)
+    meta = fit_meta_classifier(recipe, learned, single_label)
     if recipe.target:
-        judge = with_certified_cut(recipe, judge, examples.subset(learning), [examples.subset(aside)])
-    reliability = judge.reliability(evidence, None)
-    return Verdicts(
-        test, reliability, judge.accepts(reliability), plain_scores(evidence, single_label), evidence.margins
-    )
+        meta = certified(recipe, meta, learned, [examples.subset(aside)])
+    reliability, scores = meta.reliability(evidence, None), Scores.of_all(evidence.margins, UNCALIBRATED)
+    return Verdicts(test, scores, reliability, meta.accepts(reliability), plain_scores(evidence, single_label))

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from stwtools.base.arrays import Doubles, Flags, Floats, Ints
+from stwtools.data.features import Dimensions
+from stwtools.data.state import State, StateReader
 from stwtools.learners.boosting import fit_logistic, sigmoid
-from stwtools.training.meta.evidence import Evidence
+from stwtools.learners.tables import FeatureTable
+from stwtools.training.reliability.evidence import Evidence
 
 LISTED_CATEGORIES = 100  # the distribution names the largest categories; the rest show in its sorted part
 RANKS = 8
@@ -33,6 +36,7 @@ class Posteriors:
 
     @staticmethod
     def fit(margins: Floats, truth: Flags, single_label: bool) -> "Posteriors":
+        """From out-of-fold margins."""
         largest = np.argsort(-truth.sum(axis=0), kind="stable")[:LISTED_CATEGORIES].astype(np.int32)
         contenders = np.argsort(-margins, axis=1, kind="stable")[:, : 2 * RANKS]  # the rest are refused beyond doubt
         margins, truth = np.take_along_axis(margins, contenders, 1), np.take_along_axis(truth, contenders, 1)
@@ -44,34 +48,60 @@ class Posteriors:
         return Posteriors(True, float(temperatures[np.argmax(fits)]), 0.0, largest)
 
     def of(self, margins: Floats) -> Doubles:
+        """Documents x categories."""
         logits = self.slope * margins.astype(float) + self.intercept
         return (_softmax(logits) if self.single_label else sigmoid(logits)).clip(1e-7, 1 - 1e-7)
+
+    def state(self) -> State:
+        """What a model stores."""
+        return {
+            "single_label": self.single_label,
+            "slope": self.slope,
+            "intercept": self.intercept,
+            "largest": self.largest,
+        }
+
+    @staticmethod
+    def from_state(state: StateReader, size: Dimensions) -> "Posteriors":
+        """The checked inverse of `state`."""
+        largest = state.indices("largest", (min(size.categories, LISTED_CATEGORIES),), size.categories)
+        return Posteriors(state.flag("single_label"), state.number("slope"), state.number("intercept"), largest)
 
 
 def _log_odds(chances: Doubles) -> Doubles:
     return np.log(chances / (1 - chances))
 
 
-def _statistics(evidence: Evidence, chances: Doubles, single_label: bool) -> list[np.ndarray]:
-    assigned, best = evidence.assigned, _highest(evidence.margins, 3)
-    weakest, rival = np.where(assigned, chances, 1 - 1e-7).min(axis=1), np.where(assigned, 1e-7, chances).max(axis=1)
-    whole = weakest if single_label else np.where(assigned, chances, 1 - chances).prod(axis=1).clip(1e-7)
-    entropy = -(chances * np.log(chances)).sum(axis=1)
-    closest = -_highest(-np.abs(evidence.margins), 2)
-    odds = [_log_odds(own) for own in (whole, weakest, rival)]
-    sizes = [assigned.sum(axis=1), chances.sum(axis=1).round(6)]
-    return [*odds, best, best[:, 0] - best[:, 1], closest, entropy, *sizes, evidence.familiarity]
+def _statistics(evidence: Evidence, chances: Doubles, single_label: bool) -> dict[str, np.ndarray]:
+    assigned, top_margins = evidence.assigned, _highest(evidence.margins, 3)
+    weakest = np.where(assigned, chances, 1 - 1e-7).min(axis=1)
+    whole_decision = weakest if single_label else np.where(assigned, chances, 1 - chances).prod(axis=1).clip(1e-7)
+    return {
+        "decision_log_odds": _log_odds(whole_decision),
+        "weakest_log_odds": _log_odds(weakest),
+        "rival_log_odds": _log_odds(np.where(assigned, 1e-7, chances).max(axis=1)),
+        "top_margin": top_margins,
+        "top_gap": top_margins[:, 0] - top_margins[:, 1],
+        "closest_margin": -_highest(-np.abs(evidence.margins), 2),
+        "entropy": -(chances * np.log(chances)).sum(axis=1),
+        "assigned_count": assigned.sum(axis=1),
+        "expected_count": chances.sum(axis=1).round(6),
+    }
 
 
-def feature_table(representation: str, evidence: Evidence, posteriors: Posteriors) -> Floats:
+def feature_table(representation: str, evidence: Evidence, posteriors: Posteriors) -> FeatureTable:
     """All but the instances, whose column comes from a learner of its own."""
-    chances = posteriors.of(evidence.margins)
-    columns: list[np.ndarray] = [evidence.neighbourhood]
+    chances, table = posteriors.of(evidence.margins), evidence.neighbourhood
     if representation in ("statistics", "all"):
-        columns += _statistics(evidence, chances, posteriors.single_label)
+        statistics = _statistics(evidence, chances, posteriors.single_label)
+        table = table.beside(FeatureTable.of(statistics, len(table))).beside(evidence.familiarity)
     if representation in ("distribution", "all"):
-        columns += [_log_odds(_highest(chances, RANKS)), chances[:, posteriors.largest]]
-    return np.column_stack(columns).astype(np.float32)
+        distribution = {
+            "ranked_log_odds": _log_odds(_highest(chances, RANKS)),
+            "large_category_posterior": chances[:, posteriors.largest],
+        }
+        table = table.beside(FeatureTable.of(distribution, len(table)))
+    return table
 
 
 def plain_scores(evidence: Evidence, single_label: bool) -> dict[str, np.ndarray]:

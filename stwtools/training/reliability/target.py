@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stwtools.base.arrays import Doubles, Flags
+from stwtools.base.arrays import Doubles, Flags, Longs
 from stwtools.base.errors import DataError
+from stwtools.base.randomness import random_stream
 
 CUTS, CUTS_PER_ALLOWANCE = 100, 10
+FEWEST_DOCUMENTS = 8
 LOOSEST_CUT = 1e-6  # reliabilities have six decimals, and 0 is never accepted
 
 
@@ -30,6 +32,33 @@ class Sample(NamedTuple):
         """Of so few errors among the accepted, were their accuracy only this."""
         accepted = self.right[self.reliability >= cut]
         return binomial_tail(int(np.count_nonzero(~accepted)), len(accepted), 1 - accuracy)
+
+
+class Division(NamedTuple):
+    """The rows that a model learns from, and those that certify its cut.
+
+    Copies of a text may be real traffic, where each row is a fresh draw, or an artefact such as upsampling, where
+    only distinct texts are. The rows cannot tell which, so there is a fair sample for either case.
+    """
+
+    learning: Longs
+    drawn: Longs  # rows, each with the same chance
+    distinct: Longs  # of those, one for each text that is kept from learning with all its copies
+
+
+def set_aside(duplicate_groups: Longs, share: float, seed: int) -> Division:
+    """Keeps this share of the rows, and of the distinct texts, from learning."""
+    groups = np.unique(duplicate_groups)
+    if len(groups) < FEWEST_DOCUMENTS:
+        raise DataError(f"meta needs at least {FEWEST_DOCUMENTS} different labelled documents, and works with hundreds")
+    random = random_stream(seed, "calibration")
+    unseen = np.isin(duplicate_groups, random.permutation(groups)[: round(share * len(groups))])
+    # A random row stands for each text, and is drawn if the text is. Its copies are drawn by themselves.
+    shuffled = random.permutation(len(duplicate_groups))
+    representative = np.zeros(len(shuffled), bool)
+    representative[shuffled[np.unique(duplicate_groups[shuffled], return_index=True)[1]]] = True
+    drawn = np.where(representative, unseen, random.random(len(shuffled)) < share)
+    return Division(np.flatnonzero(~unseen & ~drawn), np.flatnonzero(drawn), np.flatnonzero(unseen & representative))
 
 
 def candidate_cuts(reliability: Doubles) -> Doubles:
