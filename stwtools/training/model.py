@@ -1,77 +1,83 @@
-"""A trained classifier, and the one function that fits it."""
+"""A trained classifier, and what it says of documents."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
-from stwtools.base.arrays import Flags, Floats
+from stwtools.base.arrays import Flags
+from stwtools.config.reading import Layout
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
-from stwtools.data.results import Names, Results
-from stwtools.learners.catalogue import Scorer, fit_scorer
-from stwtools.learners.thresholds import Rule, fit_rule
-from stwtools.native.kernels.text import GRAM_MARK
-from stwtools.native.sparse import Sparse
-from stwtools.native.strings import Strings
-from stwtools.training.folds import held_out_scores, in_document_order, on_folds
+from stwtools.data.features import Dimensions, Features, Vocabulary
+from stwtools.data.results import Results
+from stwtools.data.scores import Scores, results_of
+from stwtools.data.state import State, StateReader
+from stwtools.learners.catalogue import scorer_from_state
+from stwtools.learners.ensemble import Ensemble
+from stwtools.learners.scorer import Scorer
+from stwtools.learners.thresholds import Rule
+from stwtools.native.sparse import starts_of
+from stwtools.training.reliability.classifier import MetaClassifier
 
-if TYPE_CHECKING:
-    from stwtools.training.meta.judge import Judge
+
+class Classified(NamedTuple):
+    """The scores of some documents, and the decisions that follow from them."""
+
+    scores: Scores
+    results: Results
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """All that `predict` needs."""
+
     recipe: Recipe
     categories: list[str]
-    terms: Strings
+    vocabulary: Vocabulary
     single_label: bool
-    numeric: bool
     scorer: Scorer
     rule: Rule
-    judge: "Judge | None" = None
+    meta: MetaClassifier | None = None
+    layout: Layout = ()  # how the training input was read, so that `predict` reads its own alike
 
-    def recognises(self, counts: Sparse) -> Flags:
+    def classify(self, documents: Collection) -> Classified:
+        """The base classifier's decisions, which no meta-classifier has judged."""
+        scores = self.scorer.scores(documents.features)
+        results = results_of(self.rule.assign(scores), self.categories, documents.ids, documents.answers)
+        return Classified(scores, results)
+
+    def recognises(self, features: Features) -> Flags:
         """Whether each document has a known word. Fragments do not count, as any run of letters has some."""
-        words = self.scorer.used_terms & (self.terms.initials != GRAM_MARK)
-        return np.bincount(counts.entry_rows, words[counts.columns], len(counts)) > 0
+        known_words, counts = self.scorer.used_terms & ~self.vocabulary.fragments, features.counts
+        return np.diff(starts_of(known_words[counts.columns])[counts.starts]) > 0
 
+    def state(self) -> State:
+        """What a model file stores."""
+        order = self.vocabulary.stored_order()
+        return {
+            "recipe": self.recipe.state(),
+            "layout": [{"option": option, "value": value} for option, value in self.layout],
+            "categories": self.categories,
+            "single_label": self.single_label,
+            "vocabulary": self.vocabulary.state(order),
+            "scorer": self.scorer.state(order),
+            "rule": self.rule.state(),
+            "meta": self.meta.state(order) if self.meta else None,
+        }
 
-def fit(recipe: Recipe, train: Collection) -> Model:
-    tuned = None
-    if recipe.auto:
-        from stwtools.training.tuning import tune
-
-        tuned = tune(recipe, train)
-    if tuned:
-        scorer, rule = tuned
-    else:
-        scorer = fit_scorer(recipe, train)
-        rule = fit_rule(recipe, train, scorer.boundary, lambda: held_out_scores(recipe, train))
-    return Model(recipe, train.categories, train.terms, train.single_label, train.numeric, scorer, rule)
-
-
-def results_of(scores: Floats, assigned: Flags, categories: list[str], ids: list[str], answers: list[Names]) -> Results:
-    """Each document's categories, best first; ties by name."""
-    rows, columns = np.nonzero(assigned)
-    chosen = Sparse.of_entries(rows, columns, scores[rows, columns], scores.shape)
-    chosen = chosen.sorted_by(-chosen.values)
-    outputs = chosen.split_by_row(tuple(categories[column] for column in chosen.columns.tolist()))
-    return Results(ids, outputs, answers, chosen.split_by_row(chosen.values.tolist()))
-
-
-def _decide(model: Model, documents: Collection) -> tuple[Floats, Flags]:
-    scores = model.scorer.scores(documents.counts)
-    return scores, model.rule.assign(scores)
-
-
-def classify(model: Model, documents: Collection) -> tuple[Floats, Results]:
-    scores, assigned = _decide(model, documents)
-    return scores, results_of(scores, assigned, model.categories, documents.ids, documents.answers)
-
-
-def cross_validate(recipe: Recipe, train: Collection, folds: int) -> tuple[Floats, Results]:
-    """Out-of-fold scores and results. Each fold refits everything, thresholds and --auto's choices included."""
-    outcomes = on_folds(train, folds, recipe.seed, lambda rest, fold: _decide(fit(recipe, rest), fold))
-    scores, assigned = (in_document_order([(rows, parts[n]) for rows, parts in outcomes]) for n in range(2))
-    return scores, results_of(scores, assigned, train.categories, train.ids, train.answers)
+    @staticmethod
+    def from_state(state: StateReader) -> "Model":
+        """The checked inverse of `state`."""
+        categories, vocabulary = state.names("categories"), Vocabulary.from_state(state.part("vocabulary"))
+        size, scorer = Dimensions(len(vocabulary), len(categories)), state.part("scorer")
+        return Model(
+            recipe=Recipe.from_state(state.part("recipe")),
+            categories=categories,
+            vocabulary=vocabulary,
+            single_label=state.flag("single_label"),
+            scorer=(Ensemble.from_state if scorer.text("kind") == "ensemble" else scorer_from_state)(scorer, size),
+            rule=Rule.from_state(state.part("rule"), size),
+            meta=MetaClassifier.from_state(state.part("meta"), size) if state.has("meta") else None,
+            layout=tuple((item.text("option"), item.text("value")) for item in state.parts("layout", fewest=0)),
+        )

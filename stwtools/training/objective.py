@@ -15,6 +15,8 @@ SHIFTS, TILTS = np.linspace(-0.6, 0.3, 13), (0.0, 0.03, 0.06, 0.1, -0.03)  # in 
 
 @dataclass(frozen=True)
 class Rating:
+    """The F1 of some scores, with the thresholds that reach it."""
+
     merit: float
     micro: float
     macro: float
@@ -51,4 +53,5 @@ class Objective:
         return max(ratings, key=lambda rating: rating.merit)
 
     def rule(self, rating: Rating) -> Rule:
+        """With the rating's thresholds."""
         return Rule((rating.shift + rating.tilt * self.commonness).astype(np.float32), ranks_only=self.single_label)

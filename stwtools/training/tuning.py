@@ -1,39 +1,33 @@
 """--auto: settings, an average of models, a second stage and the cuts, all chosen by cross-validation."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from stwtools.base.arrays import Floats
+from stwtools.base.arrays import Floats, Longs
 from stwtools.base.errors import notes
 from stwtools.base.parallel import parallel_map, progress
-from stwtools.config.defaults import for_counting
 from stwtools.config.recipe import Recipe
 from stwtools.config.settings import option_name
 from stwtools.data.collection import Collection
+from stwtools.data.scores import LOG_ODDS, Scores
 from stwtools.evaluation.tables import percent
 from stwtools.features.counting import usable_terms
 from stwtools.learners.boosting import Booster, Growth, fit_booster
-from stwtools.learners.catalogue import Scorer, fit_scorer
-from stwtools.learners.ensemble import (
-    Background,
-    Ensemble,
-    SecondStage,
-    pair_table,
-    shortlist_of,
-    spread_out,
-    weighted_mean,
-)
+from stwtools.learners.candidates import Context, TrainingStatistics, candidate_table
+from stwtools.learners.catalogue import Precomputed, fit_scorer
+from stwtools.learners.ensemble import LONGEST_SHORTLIST, Ensemble, SecondStage, shortlist_of, weighted_mean
+from stwtools.learners.scorer import Scorer
 from stwtools.learners.thresholds import Rule, completed, fit_rule
 from stwtools.native.lanes import LANES
-from stwtools.training.folds import folds_of, held_out_scores, in_document_order, on_folds
+from stwtools.training.folds import folds_of, held_out_scores, on_folds
 from stwtools.training.objective import Objective, Rating
 
 GROWTH = Growth(trees=120, depth=5, rate=0.08, ridge=10, linear_ridge=10, feature_share=0.2)
 MOST_AVERAGED = 4
 FEWEST_FOR_STAGE = 100  # on a handful of documents it learns that a fold's categories are those missing from the rest
-LOGITS_PER_MARGIN = 4.0
 FOLD_TOLERANCE = 0.2  # rates the recipes as the default tolerance does, in two thirds of the time
 # The average is picked on the folds that rate it, which flatters it; so the second stage may trail it by this much.
 STAGE_ALLOWANCE = 0.01
@@ -43,8 +37,10 @@ SECONDS_PER_ENTRY_AND_BLOCK, SECONDS_PER_PAIR, SECONDS_PER_COMPARISON = 2e-8, 5e
 
 @dataclass(frozen=True)
 class Trial:
+    """One recipe, cross-validated."""
+
     recipe: Recipe
-    listed: Floats  # out-of-fold scores on the shortlists
+    fold_scores: Floats  # out of fold, on the shortlists
     rating: Rating
 
 
@@ -54,88 +50,115 @@ def _variations(base: Recipe) -> list[dict[str, Any]]:
     return [
         {"supervision": 0.0, "c": 2 * c, "class_weight": "none", "k": 10, "gamma": 1.0, "smoothing": 0.1},
         {"ngrams": 1, "lead": 0, "chars": 0, "supervision": min(0.5, base.supervision + 0.1)},
-        {"chars": 0 if base.chars else for_counting(base).chars, "ngrams": base.ngrams if base.chars else 1},
+        {"chars": 0 if base.chars else base.trial_chars, "ngrams": base.ngrams if base.chars else 1},
         {"name_boost": 1.0, "char_weight": 0.8, "c": 2 * c, "supervision": base.supervision / 2}
         | {"k": 60, "gamma": 16.0, "smoothing": 0.001},
         {"name_boost": 4.0, "c": c / 3, "class_weight": "balanced", "lead": 0},
     ]
 
 
-class Search:
-    def __init__(self, recipe: Recipe, train: Collection) -> None:
-        self.recipe, self.train, self.left = recipe, train, recipe.budget or np.inf
-        usual = int(np.quantile(train.labels.lengths, 0.99))
-        self.length = min(len(train.categories), 2 * usual + 3, 32)
+class Budget:
+    """The seconds that are left, and what each piece of work is reckoned to take."""
+
+    def __init__(self, recipe: Recipe, train: Collection, shortlist_length: int) -> None:
+        self.train, self.folds, self.shortlist_length = train, recipe.inner_folds, shortlist_length
+        self.left = recipe.budget or np.inf
 
     def affords(self, seconds: float) -> bool:
-        if seconds <= self.left:
-            self.left -= seconds
-            return True
-        return False
+        """Spends them, if there are so many."""
+        if seconds > self.left:
+            return False
+        self.left -= seconds
+        return True
 
-    def cost_of(self, recipe: Recipe) -> float:
+    def trial_cost(self, recipe: Recipe) -> float:
+        """Of cross-validating one recipe."""
         frequencies = self.train.document_counts
-        entries = frequencies[usable_terms(recipe, self.train.terms, frequencies)].sum()
-        return SECONDS_PER_ENTRY_AND_BLOCK * entries * -(-len(self.train.categories) // LANES) * recipe.inner_folds
+        entries = frequencies[usable_terms(recipe, self.train.vocabulary.terms, frequencies)].sum()
+        blocks = math.ceil(len(self.train.categories) / LANES)
+        return SECONDS_PER_ENTRY_AND_BLOCK * entries * blocks * self.folds
 
     def second_stage_cost(self) -> float:
+        """Of the neighbours and the boosted trees."""
         documents = len(self.train)
-        return (
-            SECONDS_PER_PAIR * documents * self.length * self.recipe.inner_folds + SECONDS_PER_COMPARISON * documents**2
-        )
+        return SECONDS_PER_PAIR * documents * self.shortlist_length * self.folds + SECONDS_PER_COMPARISON * documents**2
 
-    def trials(self) -> list[Trial]:
-        base = self.recipe
-        scores = self._held_out(base)
-        self.objective = Objective(base, self.train, shortlist_of(scores, self.length))
-        # An SVM's scores are in margins already; another learner's spread stands in for one.
-        self.unit = 1.0 if base.learner == "svm" else float(self._listed(scores).std()) or 1.0
-        trials = [self._trial(base, scores)]
+
+class Search:
+    """Rates scores on the shortlists that the first recipe makes out of fold."""
+
+    def __init__(self, recipe: Recipe, train: Collection, shortlist_length: int) -> None:
+        self.recipe, self.train = recipe, train
+        scores = self._held_out(recipe)
+        self.shortlist: Longs = shortlist_of(scores.centred(), shortlist_length)
+        self.objective = Objective(recipe, train, self.shortlist)
+        # Where a learner has no margin, the spread of its scores stands in for one.
+        self.margin = scores.scale.margin or float(self._shortlisted(scores).std()) or 1.0
+        self.first = self._trial(recipe, scores)
+
+    def _held_out(self, recipe: Recipe) -> Scores:
+        return held_out_scores(recipe.tuned(tolerance=FOLD_TOLERANCE), self.train)
+
+    def _shortlisted(self, scores: Scores) -> Floats:
+        return np.take_along_axis(scores.dense(), self.shortlist, axis=1) - np.float32(scores.scale.boundary)
+
+    def _trial(self, recipe: Recipe, scores: Scores) -> Trial:
+        fold_scores = self._shortlisted(scores)
+        return Trial(recipe, fold_scores, self.objective.rate(fold_scores, self.margin))
+
+    def trials(self, budget: Budget) -> list[Trial]:
+        """The first recipe, and those of its variations that differ and that the budget affords."""
+        base, trials = self.recipe, [self.first]
         for change in progress(_variations(base), "trying settings"):
-            recipe = base.with_defaults(**{name: value for name, value in change.items() if base.uses(name)})
-            if all(recipe != trial.recipe for trial in trials) and self.affords(self.cost_of(recipe)):
+            recipe = base.tuned(**{name: value for name, value in change.items() if base.uses(name)})
+            if all(recipe != trial.recipe for trial in trials) and budget.affords(budget.trial_cost(recipe)):
                 trials.append(self._trial(recipe, self._held_out(recipe)))
         return trials
-
-    def _held_out(self, recipe: Recipe) -> Floats:
-        return held_out_scores(recipe.with_defaults(tolerance=FOLD_TOLERANCE), self.train, centred=True)
-
-    def _listed(self, scores: Floats) -> Floats:
-        return np.take_along_axis(scores, self.objective.shortlist, axis=1)
-
-    def _trial(self, recipe: Recipe, scores: Floats) -> Trial:
-        return Trial(recipe, self._listed(scores), self.objective.rate(self._listed(scores), self.unit))
 
     def average(self, trials: list[Trial]) -> tuple[list[float], Rating]:
         """Each trial's share, by forward selection with repeats (Caruana et al., 2004)."""
         chosen: list[int] = []
         steps = []
+        places = range(len(trials))
         for _ in range(MOST_AVERAGED):
-            means = [np.mean([trials[n].listed for n in (*chosen, more)], axis=0) for more in range(len(trials))]
-            ratings = parallel_map(lambda mean: self.objective.rate(mean, self.unit), means)
-            chosen.append(max(range(len(trials)), key=lambda n: ratings[n].merit))
-            steps.append(([chosen.count(n) / len(chosen) for n in range(len(trials))], ratings[chosen[-1]]))
+            means = [np.mean([trials[place].fold_scores for place in (*chosen, added)], axis=0) for added in places]
+            ratings = parallel_map(lambda mean: self.objective.rate(mean, self.margin), means)
+            best = int(np.argmax([rating.merit for rating in ratings]))
+            chosen.append(best)
+            steps.append(([chosen.count(place) / len(chosen) for place in places], ratings[best]))
         return max(steps, key=lambda step: step[1].merit)
 
-    def second_stage(self, listed: list[Floats], shares: list[float]) -> tuple[Booster, Floats]:
-        """The booster, and its own out-of-fold scores."""
-        recipe, train, shortlist = self.recipe, self.train, self.objective.shortlist
+    def _context(self) -> Context:
+        """Each document's, from the folds that lack it."""
+        recipe, train = self.recipe, self.train
         folds = folds_of(train, recipe.inner_folds, recipe.seed)
-        backgrounds = on_folds(train, recipe.inner_folds, recipe.seed, lambda rest, _: Background.fit(recipe, rest))
-        features = parallel_map(
-            lambda own: (own[0], own[1].features(train.counts.select(own[0]), shortlist[own[0]])), backgrounds
+        statistics, order = on_folds(
+            train, recipe.inner_folds, recipe.seed, lambda rest, _: TrainingStatistics.fit(recipe, rest)
         )
-        table = pair_table(listed, weighted_mean(listed, shares), in_document_order(features))
-        truth, pair_folds = self.objective.truth.ravel(), np.repeat(folds, self.length)
+
+        def of_fold(place: int) -> Context:
+            rows = np.flatnonzero(folds == np.unique(folds)[place])
+            return statistics[place].context(train.features.subset(rows), self.shortlist[rows])
+
+        parts = parallel_map(of_fold, range(len(statistics)))
+        features = {name: np.concatenate([part.features[name] for part in parts])[order] for name in parts[0].features}
+        return Context(features, np.concatenate([part.given_other for part in parts])[order])
+
+    def second_stage(self, fold_scores: list[Floats], shares: list[float]) -> tuple[Booster, Floats]:
+        """The booster, and its own out-of-fold scores."""
+        folds = folds_of(self.train, self.recipe.inner_folds, self.recipe.seed)
+        table = candidate_table(fold_scores, weighted_mean(fold_scores, shares), self._context())
+        truth, row_folds = self.objective.truth.ravel(), np.repeat(folds, self.shortlist.shape[1])
 
         def without(fold: int) -> Booster:
-            return fit_booster(table[pair_folds != fold], truth[pair_folds != fold], GROWTH, recipe.seed)
+            return fit_booster(table.subset(row_folds != fold), truth[row_folds != fold], GROWTH, self.recipe.seed)
 
-        whole, *by_fold = parallel_map(without, [-1, *np.unique(folds).tolist()], "second stage")
+        no_fold = -1
+        whole, *by_fold = parallel_map(without, [no_fold, *np.unique(folds).tolist()], "second stage")
         scores = np.empty(len(table), np.float32)
         for fold, booster in zip(np.unique(folds), by_fold, strict=True):
-            scores[pair_folds == fold] = booster.logits(table[pair_folds == fold])
-        return whole, scores.reshape(shortlist.shape)
+            scores[row_folds == fold] = booster.logits(table.subset(row_folds == fold))
+        return whole, scores.reshape(self.shortlist.shape)
 
 
 def _f1(rating: Rating) -> str:
@@ -144,45 +167,50 @@ def _f1(rating: Rating) -> str:
 
 def _described(recipe: Recipe) -> str:
     varied = {name for change in _variations(recipe) for name in change if recipe.uses(name)}
-    values = {name: f"{own:.3g}" if isinstance(own, float) else own for name, own in recipe.values().items()}
-    return " ".join(f"{option_name(name)} {value}" for name, value in values.items() if name in varied)
+    values = {name: value for name, value in recipe.values().items() if name in varied}
+    shown = {name: f"{value:.3g}" if isinstance(value, float) else value for name, value in values.items()}
+    return " ".join(f"{option_name(name)} {value}" for name, value in shown.items())
 
 
-def tune(recipe: Recipe, train: Collection) -> tuple[Scorer, Rule] | None:
-    """None if not even the first cross-validation fits the budget."""
-    search = Search(recipe, train)
-    if not search.affords(search.cost_of(recipe)):
-        notes.warning(
-            f"--auto needs a --budget of about {search.cost_of(recipe):.1f} to try anything; using the default"
-        )
+def tune(recipe: Recipe, train: Collection, precomputed: Precomputed) -> tuple[Scorer, Rule] | None:
+    """The scorer and rule that cross-validation favours, or None if not even the first trial fits the budget."""
+    usual_labels = int(np.quantile(train.labels.lengths, 0.99))
+    shortlist_length = min(len(train.categories), 2 * usual_labels + 3, LONGEST_SHORTLIST)
+    budget = Budget(recipe, train, shortlist_length)
+    if not budget.affords(needed := budget.trial_cost(recipe)):
+        notes.warning(f"--auto needs a --budget of about {needed:.1f} to try anything; using the default")
         return None
-    staged = len(train) >= FEWEST_FOR_STAGE and search.affords(search.second_stage_cost())
-    trials = search.trials()
-    shares, rating = search.average(trials)
-    kept = [n for n, share in enumerate(shares) if share or n == 0]
-    listed, shares, stage = [trials[n].listed for n in kept], [shares[n] for n in kept], None
-    held_out = weighted_mean(listed, shares)
-    if staged:
-        booster, rescored = search.second_stage(listed, shares)
-        staged_rating = search.objective.rate(rescored, LOGITS_PER_MARGIN)
+    tries_stage = len(train) >= FEWEST_FOR_STAGE and budget.affords(budget.second_stage_cost())
+    search = Search(recipe, train, shortlist_length)
+    trials = search.trials(budget)
+    all_shares, rating = search.average(trials)
+    # The first recipe makes the second stage's shortlist, so it stays even without a share.
+    members = [(trial, share) for trial, share in zip(trials, all_shares, strict=True) if share or trial is trials[0]]
+    fold_scores, shares = [trial.fold_scores for trial, _ in members], [share for _, share in members]
+
+    stage, held_out = None, weighted_mean(fold_scores, shares)
+    stage_note = "no" if tries_stage else "too few documents, or over the budget"
+    if tries_stage:
+        booster, rescored = search.second_stage(fold_scores, shares)
+        staged_rating = search.objective.rate(rescored, LOG_ODDS.margin or 1)
         if staged_rating.merit > rating.merit - STAGE_ALLOWANCE:
-            stage = SecondStage(Background.fit(recipe, train), booster, search.length)
-            held_out, rating = rescored, staged_rating
-    used = [(trials[n].recipe, share) for n, share in zip(kept, shares, strict=True) if share or stage]
-    scorer = Ensemble(tuple(fit_scorer(own, train) for own, _ in used), [share for _, share in used], stage)
+            stage = SecondStage(TrainingStatistics.fit(recipe, train), booster, shortlist_length)
+            held_out, rating, stage_note = rescored, staged_rating, "yes"
+    if not stage:
+        members = [(trial, share) for trial, share in members if share]
+    scorers = tuple(fit_scorer(trial.recipe, train, precomputed) for trial, _ in members)
+    scorer = Ensemble(scorers, [share for _, share in members], stage)
 
     lines = [f"--auto tried {len(trials)} recipes on {recipe.inner_folds} folds of {len(train)} documents, and chose:"]
-    lines += [f"  share {share:.2f}: {_described(own)}" for own, share in used]
-    lines += [f"  second stage: {'yes' if stage else 'no' if staged else 'too few documents, or over the budget'}"]
+    lines += [f"  share {share:.2f}: {_described(trial.recipe)}" for trial, share in members]
+    lines.append(f"  second stage: {stage_note}")
     if recipe.threshold == "own" or train.single_label:
         rule = completed(search.objective.rule(rating), recipe, train)
-        lines += [f"  cuts: {rating.shift:.2f} {rating.tilt:+.2f} ln(category size / mean size)"]
+        lines.append(f"  cuts: {rating.shift:.2f} {rating.tilt:+.2f} ln(category size / mean size)")
     else:
-        rule = fit_rule(
-            recipe, train, 0, lambda: spread_out(held_out, search.objective.shortlist, len(train.categories))
-        )
-    lines += [
-        f"  cross-validated estimate, with tuned cuts: {_f1(rating)} (the first recipe alone: {_f1(trials[0].rating)})"
-    ]
+        shortlisted = Scores.of_shortlist(held_out, search.shortlist, LOG_ODDS, len(train.categories))
+        rule = fit_rule(recipe, train, scorer.scale, shortlisted.dense)
+    first = _f1(search.first.rating)
+    lines.append(f"  cross-validated estimate, with tuned cuts: {_f1(rating)} (the first recipe alone: {first})")
     notes.info("\n".join(lines))
     return scorer, rule
