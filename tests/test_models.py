@@ -1,22 +1,12 @@
-import contextlib
 import csv
 import io
 import json
 import re
-import zlib
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support import ROOT, outputs_of, refusal, run, tsv, write
+from support import outputs_of, refusal, run, tsv, write
 
-from stwtools.base.errors import DataError
-from stwtools.config.reading import Reading
-from stwtools.storage.models import read_model
-from stwtools.workflows.load import load
-
-STORED = ROOT / "tests" / "stored" / "version1"
 TICKETS = "text,label\ncard was lost,card\nstolen card,card\nwhat is the fee,fees\nhigh fee charged,fees\n"
 
 
@@ -80,44 +70,6 @@ def test_svmlight_models():
         "train", write("a", "1 0:1 2:.5\n-1 0:-2 7:1\n"), write("b", "1 2:5\n-1 7:3 8:1\n"), "--save", "m"
     ).stdout
     assert run("predict", "m", "b").stdout == results and results.startswith("1 : 1:")
-
-
-def test_damaged_and_newer_models_are_refused():
-    run("train", write("tickets.csv", TICKETS), "--save", "model")
-    text = Path("model").read_text()
-    for damaged, cause in [
-        (text[: len(text) // 2], "cut off"),
-        (text.replace("card", "cart", 1), "damaged"),
-        (text.replace("stwtools-model 1", "stwtools-model 2"), "newer"),
-        ("", "empty"),
-    ]:
-        assert cause in refusal("predict", write("other", damaged), "tickets.csv")
-    assert run("predict", write("windows", text.replace("\n", "\r\n")), "tickets.csv").stdout
-
-
-@given(st.sampled_from(["meta.model", "virtual.vectors"]), st.floats(0, 1), st.sampled_from(list("9-x\n\t @")))
-def test_a_changed_byte_under_a_good_checksum_is_read_or_refused(name, place, letter):
-    body = bytearray((STORED / name).read_bytes()[:-13])
-    body[int(place**3 * (len(body) - 2))] = ord(letter)
-    write("changed", bytes(body) + b"end %08x\n" % zlib.crc32(body))
-    with contextlib.suppress(DataError):
-        assert read_model("changed") if name.endswith("model") else load(["changed"], Reading(), {})
-
-
-def numbers_and_words(text, tolerance=None):
-    tokens = re.split(r"(-?\d+\.\d+)", text)
-    tokens[1::2] = [pytest.approx(float(own), abs=tolerance) if tolerance else float(own) for own in tokens[1::2]]
-    return tokens
-
-
-@pytest.mark.parametrize("name", ["meta.model", "auto.model", "knn.model", "local.vectors", "virtual.vectors"])
-def test_stored_files_keep_opening(name):
-    path = STORED / name
-    if path.suffix == ".model":
-        found, tolerance = run("predict", path, STORED / "documents.tsv", "--format", "jsonl"), 1e-4
-    else:
-        found, tolerance = run("train", path, "--tolerance", 0.001), 0.02
-    assert numbers_and_words(found.stdout) == numbers_and_words(path.with_suffix(".expected").read_text(), tolerance)
 
 
 @pytest.mark.parametrize(

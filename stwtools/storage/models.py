@@ -1,50 +1,48 @@
-"""Model files. The names here and the classes' field names are the format: renaming one needs a new version."""
+"""Model files."""
 
 from collections.abc import Iterator
 
-from stwtools.base.files import InputFile, is_container
+from stwtools.base.files import InputFile
 from stwtools.base.guard import PathLike
-from stwtools.features.vectors import Weighting
-from stwtools.learners.boosting import Booster
-from stwtools.learners.ensemble import Background, Ensemble, SecondStage
-from stwtools.learners.knn import Neighbours
-from stwtools.learners.linear import Linear
-from stwtools.learners.thresholds import Rule
-from stwtools.storage.sections import Sections, container, value_sections
-from stwtools.storage.vectors import FACTOR_CLASSES
-from stwtools.training.meta.evidence import Witness
-from stwtools.training.meta.judge import Head, Judge
-from stwtools.training.meta.representations import Posteriors
+from stwtools.data.collection import Collection
+from stwtools.data.features import Features
+from stwtools.data.state import StateReader
+from stwtools.features.stemmers import check_stems
+from stwtools.learners.ensemble import Ensemble
+from stwtools.native.sparse import Sparse
+from stwtools.storage import migrations
+from stwtools.storage.arrayfile import array_file_body, state_in
+from stwtools.storage.envelope import MODEL, Envelope, first_line, sealed
+from stwtools.training.meta.verdicts import judge_documents
 from stwtools.training.model import Model
 
-VERSION = 1
-CLASSES: dict[str, type] = {
-    **FACTOR_CLASSES,
-    "model": Model,
-    "weighting": Weighting,
-    "linear": Linear,
-    "neighbours": Neighbours,
-    "ensemble": Ensemble,
-    "second-stage": SecondStage,
-    "background": Background,
-    "booster": Booster,
-    "rule": Rule,
-    "judge": Judge,
-    "head": Head,
-    "posteriors": Posteriors,
-    "witness": Witness,
-}
+VERSION = 2
 
 
 def model_file(model: Model) -> Iterator[bytes]:
-    return container("model", VERSION, value_sections("model", model, CLASSES))
+    """The bytes of a model's file."""
+    return sealed(MODEL, VERSION, array_file_body(model.state(), len(first_line(MODEL, VERSION))))
+
+
+def _try_out(model: Model) -> None:
+    """Boosted trees ask for their features by name. One blank document shows whether all of those exist."""
+    features = Features(model.vocabulary, Sparse.of_lists([[]], len(model.vocabulary)))
+    blank = Collection([""], [()], features, model.categories, model.single_label)
+    if model.meta:
+        judge_documents(model, blank)
+    elif isinstance(model.scorer, Ensemble):
+        model.classify(blank)
 
 
 def read_model(path: PathLike) -> Model:
-    file = InputFile.open(path)
-    sections = Sections(file.binary() if is_container(file.start()) else file.start(), file.name, "model", VERSION)
-    with sections.understanding():
-        model = sections.value("model", CLASSES)
-        if not isinstance(model, Model) or len(model.rule.cuts) != len(model.categories):
-            raise ValueError("its parts do not fit together")
+    """A model of this version or an earlier one, checked. No code is run."""
+    envelope = Envelope.open(InputFile.open(path), MODEL, VERSION)
+    with envelope.understanding():
+        if envelope.version == 1:
+            state = migrations.model_state(envelope)
+        else:
+            state = state_in(envelope.data, envelope.start, envelope.stop)
+        model = Model.from_state(StateReader(state, "model"))
+        _try_out(model)
+    check_stems(model.recipe.stem, model.vocabulary.stem_sample, envelope.source)
     return model

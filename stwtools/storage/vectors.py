@@ -2,29 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
+from stwtools.base.files import InputFile
 from stwtools.base.names import cell_of, escape, escape_cell, names_in_cell, unescape
+from stwtools.config.recipe import Recipe
 from stwtools.config.settings import Stage
-from stwtools.data.collection import Collection, Split
+from stwtools.data.collection import Collection
 from stwtools.data.documents import TEST, TRAIN
-from stwtools.features.factors import Factors, GlobalFactors, LocalFactors
+from stwtools.data.features import Dimensions, Features, Vocabulary
+from stwtools.data.state import DamagedState, StateReader
+from stwtools.features.factors import Factors, GlobalFactors, LocalFactors, factors_from_state
 from stwtools.formats.pairs import pair_lines, parse_pairs
+from stwtools.formats.svmlight import LARGEST_VALUE
+from stwtools.learners.catalogue import Precomputed
 from stwtools.learners.virtual import Edits, VirtualExamples
 from stwtools.native.sparse import Sparse
-from stwtools.native.strings import Strings
-from stwtools.storage.sections import Sections, container, section, value_sections
+from stwtools.storage import migrations
+from stwtools.storage.envelope import VECTORS, Envelope, sealed
+from stwtools.storage.sections import Sections, section, value_section
+from stwtools.training.split import Split
 
-VERSION = 1
-FACTOR_CLASSES = {"global-factors": GlobalFactors, "local-factors": LocalFactors}
+VERSION = 2
+LOCAL_FACTOR_FIELDS = ("groups", "absent", "listed")
 
 
 def _term_table(train: Collection, factors: Factors) -> Iterator[bytes]:
     heads = [
-        f"{term}\t{count}\t" for term, count in zip(train.terms.names, train.document_counts.tolist(), strict=True)
+        f"{term}\t{count}\t"
+        for term, count in zip(train.vocabulary.terms.names, train.document_counts.tolist(), strict=True)
     ]
     if isinstance(factors, GlobalFactors):
         lines = [f"{head}{factor:.9g}\n" for head, factor in zip(heads, factors.values.tolist(), strict=True)]
@@ -40,7 +48,7 @@ def _document_lines(part: Collection, name: str) -> Iterator[bytes]:
 
 
 def _virtual_lines(train: Collection, virtual: VirtualExamples) -> Iterator[bytes]:
-    ids, words = [*map(escape_cell, train.ids)], [*map(escape, train.terms.names)]
+    ids, words = [*map(escape_cell, train.ids)], [*map(escape, train.vocabulary.terms.names)]
     for category, edits in zip(map(escape_cell, train.categories), virtual, strict=True):
         changes = zip(edits.changes.columns.tolist(), edits.changes.values.tolist(), strict=True)
         marked = edits.changes.split_by_row([("+" if change > 0 else "-") + words[term] for term, change in changes])
@@ -48,31 +56,45 @@ def _virtual_lines(train: Collection, virtual: VirtualExamples) -> Iterator[byte
         yield "".join(f"{ids[source]}\t{category}\t{' '.join(row)}\n" for source, row in rows).encode(errors="replace")
 
 
-def vector_file(split: Split, factors: Factors, virtual: VirtualExamples | None = None) -> Iterator[bytes]:
-    recipe, train, test = split.recipe, split.train, split.test
-    about = {"single_label": train.single_label, "numeric": train.numeric, "categories": train.categories}
+def vector_file(split: Split) -> Iterator[bytes]:
+    """The bytes of a vector file, for a split whose factors have been computed."""
+    recipe, train, test, factors, virtual = (
+        split.recipe,
+        split.train,
+        split.test,
+        split.precomputed.factors,
+        split.precomputed.virtual,
+    )
+    assert factors
+    description = {
+        "recipe": recipe.state(),
+        "chosen": sorted(split.chosen),
+        "layout": [{"option": option, "value": value} for option, value in split.layout],
+        "categories": train.categories,
+        "single_label": train.single_label,
+        "vocabulary": train.vocabulary.description(),
+    }
     documents = chain(_document_lines(train, TRAIN), _document_lines(test, TEST))
     sections = [
-        value_sections("recipe", recipe, {}),
-        value_sections("collection", about, {}),
+        value_section("description", description),
         _term_table(train, factors),
         section("documents", len(train) + len(test), documents, "id", "split", "categories", "term:count"),
     ]
     if isinstance(factors, LocalFactors) and ":" in recipe.scheme + recipe.select:
         # A later stage will not run a user's function, so it cannot get these from the term table.
-        sections.append(value_sections("factors", factors, FACTOR_CLASSES))
+        sections += [value_section(f"factors.{name}", getattr(factors, name)) for name in LOCAL_FACTOR_FIELDS]
     if split.first_copies is not None:
         copies = [f"{row}\t{first}\n".encode() for row, first in enumerate(split.first_copies) if first != row]
         sections.append(section("copies", len(copies), copies, "document", "original"))
     if virtual is not None:
         lines = sum(len(edits.sources) for edits in virtual)
         sections.append(section("virtual", lines, _virtual_lines(train, virtual), "source", "category", "edits"))
-    return container("vectors", VERSION, chain.from_iterable(sections))
+    return sealed(VECTORS, VERSION, chain.from_iterable(sections))
 
 
 def _read_virtual(rows: list[str], train: Collection) -> VirtualExamples:
     row_of = {escape_cell(name): row for row, name in enumerate(train.ids)}
-    term_of = {escape(name): term for term, name in enumerate(train.terms.names)}
+    term_of = {escape(name): term for term, name in enumerate(train.vocabulary.terms.names)}
     by_category = defaultdict(list)
     for row in rows:
         source, category, edits = row.split("\t")
@@ -89,33 +111,68 @@ def _read_virtual(rows: list[str], train: Collection) -> VirtualExamples:
     return [edits_of(by_category[category]) for category in train.categories]
 
 
-def read_vectors(data: bytes, source: str) -> tuple[Split, Stage]:
-    """The file's contents, and the last stage that it has been through."""
-    sections = Sections(data, source, "vectors", VERSION)
-    with sections.understanding():
-        recipe, about = sections.value("recipe", {}), sections.value("collection", {})
-        table = sections.rows("terms")
-        terms = Strings.of([row.partition("\t")[0] for row in table])
-        rows = [row.split("\t") for row in sections.rows("documents")]
+def _read_part(rows: list[list[str]], vocabulary: Vocabulary, description: StateReader) -> Collection:
+    counts = parse_pairs("\n".join([*(pairs for _, _, _, pairs in rows), ""]).encode(), len(vocabulary))
+    too_small = vocabulary.from_text and counts.values.min(initial=1) < 1
+    if too_small or np.abs(counts.values).max(initial=0) > LARGEST_VALUE or counts.repeats_a_column():
+        raise DamagedState("a document has an impossible count, or the same term twice")
+    answers = {cell: tuple(dict.fromkeys(names_in_cell(cell))) for cell in {row[2] for row in rows}}
+    return Collection(
+        ids=[unescape(row[0]) for row in rows],
+        answers=[answers[row[2]] for row in rows],
+        features=Features(vocabulary, counts),
+        categories=description.names("categories"),
+        single_label=description.flag("single_label"),
+    )
 
-        def part(name: str) -> Collection:
-            own = [row for row in rows if row[1] == name]
-            counts = parse_pairs("\n".join([*(row[3] for row in own), ""]).encode(), len(terms))
-            answers = {cell: names_in_cell(cell) for cell in {row[2] for row in own}}
-            return Collection(
-                [unescape(row[0]) for row in own], [answers[row[2]] for row in own], counts, terms, **about
-            )
 
-        train = part(TRAIN)
-        if "factors" in sections:
-            train = replace(train, stored_factors=sections.value("factors", FACTOR_CLASSES))
-        elif recipe.policy == "global":
-            factors = np.array([float(row.rpartition("\t")[2]) for row in table], np.float32)
-            train = replace(train, stored_factors=GlobalFactors(factors))
-        if "virtual" in sections:
-            train = replace(train, stored_virtual=_read_virtual(sections.rows("virtual"), train))
-        copies = None
-        if "copies" in sections:
-            originals = {int(copy): int(original) for copy, original in map(str.split, sections.rows("copies"))}
-            copies = [originals.get(row, row) for row in range(len(train))]
-        return Split(recipe, train, part(TEST), copies), Stage.VIRTUAL if "virtual" in sections else Stage.WEIGHTING
+def _read_factors(sections: Sections, recipe: Recipe, train: Collection) -> Factors | None:
+    if "factors.groups" in sections:
+        fields = {"policy": "local"} | {name: sections.value(f"factors.{name}") for name in LOCAL_FACTOR_FIELDS}
+    elif recipe.policy == "global":
+        values = np.array([float(row.rpartition("\t")[2]) for row in sections.rows("terms")])
+        fields = {"policy": "global", "values": values}
+    else:
+        return None
+    return factors_from_state(StateReader(fields, "factors"), Dimensions(len(train.vocabulary), len(train.categories)))
+
+
+def _read_copies(sections: Sections, documents: int) -> list[int] | None:
+    if "copies" not in sections:
+        return None
+    originals = {int(copy): int(original) for copy, original in map(str.split, sections.rows("copies"))}
+    return [originals.get(row, row) for row in range(documents)]
+
+
+def _read_split(sections: Sections, description: StateReader) -> Split:
+    recipe = Recipe.from_state(description.part("recipe"))
+    terms = "".join(row.partition("\t")[0] + "\n" for row in sections.rows("terms"))
+    vocabulary_fields = {**description.part("vocabulary").fields, "terms": terms}
+    vocabulary = Vocabulary.from_state(StateReader(vocabulary_fields, "vocabulary"))
+    rows_by_part: dict[str, list[list[str]]] = {TRAIN: [], TEST: []}
+    for line in sections.rows("documents"):
+        row = line.split("\t")
+        rows_by_part[row[1]].append(row)
+    train, test = (_read_part(rows, vocabulary, description) for rows in rows_by_part.values())
+    if not len(train.labels.columns) or not set().union(*train.answers) <= set(train.categories):
+        raise DamagedState("the training documents do not have the listed categories")
+    virtual = _read_virtual(sections.rows("virtual"), train) if "virtual" in sections else None
+    return Split(
+        recipe,
+        train,
+        test,
+        layout=tuple((item.text("option"), item.text("value")) for item in description.parts("layout", fewest=0)),
+        chosen=frozenset(description.texts("chosen")),
+        first_copies=_read_copies(sections, len(train)),
+        precomputed=Precomputed(_read_factors(sections, recipe, train), virtual),
+    )
+
+
+def read_vectors(file: InputFile) -> tuple[Split, Stage]:
+    """The file's contents, checked, and the last stage that it has been through."""
+    envelope = Envelope.open(file, VECTORS, VERSION)
+    with envelope.understanding():
+        sections = Sections(envelope)
+        fields = migrations.vector_description(sections) if envelope.version == 1 else sections.value("description")
+        split = _read_split(sections, StateReader(fields, "description"))
+    return split, Stage.VIRTUAL if "virtual" in sections else Stage.WEIGHTING
