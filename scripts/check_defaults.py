@@ -6,9 +6,9 @@ from pathlib import Path
 from stwtools.config.reading import Reading
 from stwtools.evaluation.measures import Conventions, evaluate
 from stwtools.evaluation.tables import as_markdown
-from stwtools.training.model import cross_validate
+from stwtools.training.fitting import cross_validate
 from stwtools.workflows.corpus import read_corpus
-from stwtools.workflows.load import count_corpus, recipe_for
+from stwtools.workflows.load import read_request, split_of
 
 TRAINING_PARTS = {
     "Reuters": "reuters21578",
@@ -33,7 +33,7 @@ CHANGES = [
 
 
 def f1(corpus, options):
-    split = count_corpus(corpus, recipe_for(corpus, options))
+    split = split_of(corpus, read_request(options))
     found = evaluate(cross_validate(split.recipe, split.train, 5)[1], Conventions())
     return f"{100 * found['micro']['f1']:.1f} / {100 * found['macro']['f1']:.1f}"
 

@@ -12,9 +12,10 @@ import numpy as np
 from stwtools.base.errors import DataError
 from stwtools.data.documents import Document
 from stwtools.evaluation.tables import as_markdown
-from stwtools.training.meta.fitting import fit_meta, judge_documents
+from stwtools.training.meta.fitting import fit_meta
+from stwtools.training.meta.verdicts import judge_documents
 from stwtools.workflows.corpus import Corpus
-from stwtools.workflows.load import count_corpus, recipe_for
+from stwtools.workflows.load import read_request, split_of
 
 TARGET, CONFIDENCE = 0.95, 0.95
 CATEGORIES, WORDS, TEXT_LENGTH, NEW_DOCUMENTS = 4, 400, 7, 20_000
@@ -61,7 +62,7 @@ def trial(setting, seed):
     parts = (train, traffic(NEW_DOCUMENTS, setting.stock_texts, random))
     corpus = Corpus(*([Document(str(n), text, (f"c{own}",)) for n, (text, own) in enumerate(part)] for part in parts))
     options = {"preset": "tfidf", "target": TARGET, "confidence": CONFIDENCE, "seed": seed}
-    split = count_corpus(corpus, recipe_for(corpus, options))
+    split = split_of(corpus, read_request(options))
     try:
         verdicts = judge_documents(fit_meta(split.recipe, split.train)[0], split.test)
     except DataError:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,23 +15,25 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from stwtools.api import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, named_labels
-from stwtools.base.arrays import Floats
 from stwtools.base.errors import DataError
 from stwtools.base.guard import PathLike
 from stwtools.base.parallel import threads
 from stwtools.base.writing import write_file
-from stwtools.config.recipe import Recipe, names_up_to
+from stwtools.config.recipe import names_of, names_up_to
 from stwtools.config.settings import Stage
 from stwtools.data.collection import Collection
 from stwtools.data.documents import Document
+from stwtools.data.features import Features, Vocabulary
+from stwtools.data.scores import Scores
 from stwtools.features.vectors import Weighting
+from stwtools.formats.python_labels import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, named_labels
 from stwtools.native.sparse import Sparse
 from stwtools.native.strings import Strings
 from stwtools.storage.models import model_file, read_model
-from stwtools.training.model import fit
 from stwtools.workflows.corpus import Corpus
-from stwtools.workflows.load import count_corpus, count_texts, recipe_for
+from stwtools.workflows.load import read_request, split_of
+from stwtools.workflows.predict import score_texts
+from stwtools.workflows.train import train_model
 
 
 def _keyword_init(defaults: Mapping[str, Any]) -> Callable[..., None]:
@@ -87,6 +88,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     jobs: int | None
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
+        """Learns from texts and their labels."""
         texts, y = _texts(X), as_column(y)
         lists, options = _labels(y, len(texts)), self.get_params()
         self.form_ = "matrix" if is_matrix(y) else "single"
@@ -101,14 +103,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = enumerate(zip(texts, lists, strict=True), 1)
         corpus = Corpus([Document(str(row), text, tuple({names[n]: 0 for n in own})) for row, (text, own) in rows], [])
         with threads(options.pop("jobs")):
-            split = count_corpus(corpus, recipe_for(corpus, options))
-            self.model_ = fit(split.recipe, split.train)
+            self.model_ = train_model(split_of(corpus, read_request(options)))
         return self
 
-    def _scores(self, X: Iterable[str]) -> Floats:
+    def _scores(self, X: Iterable[str]) -> Scores:
         check_is_fitted(self)
         with threads(self.jobs):
-            return self.model_.scorer.scores(count_texts(_texts(X), self.model_.recipe, self.model_.terms))
+            return score_texts(self.model_, _texts(X))
 
     def _by_class(self, table: np.ndarray, missing: Any) -> np.ndarray:
         """The model orders its categories by name, and knows none that is without examples."""
@@ -119,12 +120,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Iterable[str]) -> np.ndarray:
         """Scores less their cuts, in the order of `classes_`; one column for two single-label classes."""
         scores = self._scores(X)
-        margins = self._by_class(self.model_.rule.margins(scores), -1e30)
+        margins = self._by_class(scores.dense() - self.model_.rule.thresholds, -1e30)
         return margins[:, 1] - margins[:, 0] if self.form_ == "single" and len(self.classes_) == 2 else margins
 
     def predict(self, X: Iterable[str]) -> Any:
+        """Labels, in the form that `fit` was given."""
         scores = self._scores(X)
-        assigned = self._by_class(self.model_.rule.assign(scores), False)
+        assigned = self._by_class(self.model_.rule.assign(scores).pattern(), False)
         if self.form_ == "lists":
             return [self.classes_[row].tolist() for row in assigned]
         return assigned.astype(int) if self.form_ == "matrix" else self.classes_[assigned.argmax(axis=1)]
@@ -147,10 +149,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def load(cls, path: PathLike) -> Self:
         """From a model that `save` or `train --save` wrote. Its labels are strings."""
         model = read_model(path)
-        if model.judge or model.numeric:
+        if model.meta or not model.vocabulary.from_text:
             raise DataError(f"{path} is a meta or SVMlight model; apply it with 'stwtools predict'")
-        given = model.recipe.given & set(names_up_to(Stage.LEARNING))
-        loaded = cls(**{name: getattr(model.recipe, name) for name in given})
+        recipe = model.recipe
+        left_open = recipe.tunable.union(() if recipe.virtual else names_of(Stage.VIRTUAL))
+        loaded = cls(**{name: value for name, value in recipe.values(Stage.LEARNING).items() if name not in left_open})
         loaded.model_, loaded.classes_ = model, np.array(model.categories)
         loaded.form_ = "single" if model.single_label else "lists"
         return loaded
@@ -182,18 +185,21 @@ class SupervisedWeighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         return Sparse(*parts, matrix.shape[1])
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learns each term's factor from counts and labels."""
         counts = self._counts(X, reset=True)
         answers = [tuple({str(label): 0 for label in own}) for own in _labels(y, len(counts))]
         terms = Strings.of(f"{column:010}" for column in range(counts.width))  # so that ties go to the first column
-        train = Collection([""] * len(counts), answers, counts, terms, sorted(set().union(*answers)), False, True)
+        features = Features(Vocabulary(terms, from_text=False), counts)
+        train = Collection([""] * len(counts), answers, features, sorted(set().union(*answers)), single_label=False)
         options = self.get_params()
         options["norm"] = {None: "none", "l2": "cosine"}.get(options["norm"], options["norm"])
-        recipe = replace(Recipe(), policy="global").with_options(options)
+        recipe = read_request(options).recipe({"policy": "global"})
         self.weighting_ = Weighting.fit(recipe, train)
         self.factors_ = self.weighting_.factors.values  # type: ignore[union-attr]
         return self
 
     def transform(self, X: Any) -> Any:
+        """Weighted vectors, sparse if the counts are."""
         check_is_fitted(self)
         vectors = self.weighting_.vectors(self._counts(X, reset=False))
         rows = vectors.over_all_terms(vectors.rows)

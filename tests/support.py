@@ -11,7 +11,7 @@ import numpy as np
 from stwtools.config.reading import Reading
 from stwtools.data.documents import Document
 from stwtools.workflows.corpus import Corpus, read_corpus
-from stwtools.workflows.load import count_corpus, recipe_for
+from stwtools.workflows.load import read_request, split_of
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = [sys.executable, "-m", "stwtools"]
@@ -69,7 +69,7 @@ def corpus_of(train, test=()):
 
 def counted(source, **options):
     corpus = source if isinstance(source, Corpus) else read_corpus([str(source)], Reading())
-    return count_corpus(corpus, recipe_for(corpus, options))
+    return split_of(corpus, read_request(options))
 
 
 def random_corpus(seed, documents=60, words=40, categories=5, single=False):

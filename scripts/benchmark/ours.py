@@ -28,12 +28,12 @@ def solver(path):
 def policy(path, name):
     """Seconds from counts to decisions: factors, SVMs and scores."""
     from stwtools.config.reading import Reading
-    from stwtools.training.model import classify, fit
+    from stwtools.training.fitting import fit
     from stwtools.workflows.load import load
 
     split = load([path], Reading(), {"preset": "debole", "policy": name})
     start = time.perf_counter()
-    classify(fit(split.recipe, split.train), split.test)
+    fit(split.recipe, split.train).classify(split.test)
     print(f"seconds {time.perf_counter() - start}")
 
 

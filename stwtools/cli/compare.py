@@ -9,11 +9,12 @@ import click
 from stwtools.base.guard import declare
 from stwtools.base.writing import write_file
 from stwtools.cli.common import PATH, GroupedCommand, output_option, scoring_options
+from stwtools.config.reading import reading_from
 from stwtools.evaluation.comparison import AVERAGES, compare
-from stwtools.evaluation.measures import Conventions, listed_categories
+from stwtools.evaluation.measures import Conventions
 from stwtools.evaluation.significance import LEVEL
 from stwtools.evaluation.tables import LAYOUTS, Table, percent
-from stwtools.formats.results import read_results
+from stwtools.workflows.score import read_systems
 
 
 def _with_interval(figure: dict[str, Any]) -> str:
@@ -88,7 +89,7 @@ def _tables(found: dict[str, Any], confidence: float, detail: bool) -> Iterator[
 @scoring_options
 def command(
     paths: tuple[str, ...], form: str, as_json: bool, detail: bool, baseline: bool, resamples: int, confidence: float,
-    seed: int, output: str, categories: str | None, empty: int, sep: str | None, encoding: str | None, label_spelling: str | None,
+    seed: int, output: str, categories: str | None, empty: int, **reading: Any,
 ) -> None:  # fmt: skip
     """Set result files for the same documents side by side, with bootstrap intervals and paired significance tests.
 
@@ -103,12 +104,8 @@ def command(
         raise click.UsageError("give two or more result files")
     declare([*paths, categories], [output])
     names = [f"{path} ({place + 1})" if path in paths[:place] else path for place, path in enumerate(paths)]
-    systems = {
-        name: read_results(path, sep, encoding, label_spelling=label_spelling)
-        for name, path in zip(names, paths, strict=True)
-    }
-    listed = listed_categories(categories, encoding, [*systems.values()], empty) if categories else None
-    found = compare(systems, Conventions(listed, empty=empty), resamples, confidence, seed, baseline)
+    systems, conventions = read_systems(paths, categories, Conventions(empty=empty), reading_from(reading))
+    found = compare(dict(zip(names, systems, strict=True)), conventions, resamples, confidence, seed, baseline)
     if as_json:
         write_file(output, [json.dumps(found, indent=2, ensure_ascii=False) + "\n"])
         return

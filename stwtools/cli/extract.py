@@ -1,14 +1,8 @@
-import re
-from collections.abc import Iterator
-from pathlib import Path
+"""The `extract` command."""
 
 import click
 
-from stwtools.base.errors import DataError, notes
-from stwtools.base.files import display_name
 from stwtools.base.guard import declare
-from stwtools.base.names import escape, file_names
-from stwtools.base.writing import write_file, write_folder
 from stwtools.cli.common import (
     PATH,
     GroupedCommand,
@@ -18,26 +12,8 @@ from stwtools.cli.common import (
     output_option,
 )
 from stwtools.cli.stages import split_options
-from stwtools.data.documents import TRAIN
-from stwtools.formats.sgml import Story, pages_of_tree, read_stories
-from stwtools.formats.splits import divide
-from stwtools.formats.tables import table_lines
-from stwtools.formats.trees import open_tree
-
-
-def _earlier_stories(folder: Path) -> Iterator[Path]:
-    for page in [*folder.glob("train-html/*.htm"), *folder.glob("test-html/*.htm")]:
-        if not re.match(rb"<REUTERS [^\n]*>\n<TOPICS>[^\n]*\n<TEXT>\n<TITLE>", page.read_bytes()):
-            raise DataError(f"{page} was not written by 'extract --htm'; move it away, or choose another folder")
-        yield page
-
-
-def _write_texts(html_dir: str, txt_dir: str, encoding: str | None, log: str) -> None:
-    stories = list(pages_of_tree(open_tree(html_dir), html_dir.rstrip("/"), encoding))
-    write_folder(txt_dir, ((f"{story.id}.txt", [story.text + "\n"]) for story in stories))
-    sizes = ((escape(story.id), len(story.title.split()), len(story.body.split())) for story in stories)
-    write_file(log, (f"{name} : {title} title words : {body} body words\n" for name, title, body in sizes))
-    notes.info(f"{len(stories)} documents written to {txt_dir}")
+from stwtools.config.reading import Reading
+from stwtools.workflows.extract import extract, write_texts
 
 
 @click.command("extract", cls=GroupedCommand)
@@ -70,16 +46,6 @@ def command(
     if len(paths) == 2:
         if htm or split or keep_unlabelled:
             raise click.UsageError("--htm, --split and --keep-unlabelled go with one SOURCE, not with two folders")
-        _write_texts(paths[0], paths[1], encoding, output)
-        return
-    stories, name = read_stories(paths[0], encoding), display_name(paths[0])
-    if htm:
-        documents = divide(stories, name, split, keep_unlabelled, Story.markup)
-        pages = zip(documents, file_names([document.id for document in documents]), strict=True)
-        write_folder(htm, ((f"{page.split}-html/{stem}.htm", [page.text]) for page, stem in pages), _earlier_stories)
+        write_texts(paths[0], paths[1], encoding, output)
     else:
-        documents = divide(stories, name, split, keep_unlabelled)
-        write_file(output, table_lines(documents))
-    trained = sum(document.split == TRAIN for document in documents)
-    categories = len({label for document in documents for label in document.labels or ()})
-    notes.info(f"{trained} training and {len(documents) - trained} test documents, {categories} categories")
+        extract(paths[0], Reading(encoding=encoding, split=split, keep_unlabelled=keep_unlabelled), htm, output)

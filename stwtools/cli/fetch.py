@@ -1,3 +1,5 @@
+"""The `fetch` command."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""The `meta` command."""
+
 from typing import Any
 
 import click
@@ -9,14 +11,16 @@ from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin
 from stwtools.cli.stages import stage_options
 from stwtools.cli.train import load_training, saved, training_options
+from stwtools.config.reading import reading_from
 from stwtools.config.recipe import Recipe, names_of
+from stwtools.config.request import Request
 from stwtools.config.settings import Stage, option_name
 from stwtools.evaluation.tables import as_plain, percent
-from stwtools.formats.results import read_results, result_lines
-from stwtools.formats.scores import decision_lines, read_scores, score_lines
-from stwtools.training.meta.fitting import USUAL_TARGET, Verdicts, fit_meta, judge_documents
-from stwtools.training.meta.outside import judge_results
-from stwtools.training.meta.target import contradicts
+from stwtools.formats.results import result_lines
+from stwtools.formats.scores import decision_lines, score_lines
+from stwtools.training.meta.verdicts import USUAL_TARGET, Verdicts
+from stwtools.training.reliability.target import contradicts
+from stwtools.workflows.meta import judge_outside, train_meta
 
 
 def _promise(right: Flags, recipe: Recipe, estimated: bool) -> str:
@@ -53,18 +57,16 @@ def _summary(verdicts: Verdicts, recipe: Recipe, estimated: bool) -> str:
 def _judge_outside(
     calibration: str, tables: tuple[str, ...], options: dict[str, Any], outputs: list[str | None]
 ) -> tuple[Recipe, Verdicts]:
-    (test,), encoding, sep = inputs_or_stdin(options.pop("inputs")), options.pop("encoding"), options.pop("sep")
-    spelling = options.pop("label_spelling")
-    own = {name: options.pop(name) for name in [*names_of(Stage.META), "seed"]}
+    (test,) = inputs_or_stdin(options.pop("inputs"))
+    reading = reading_from({name: options.pop(name) for name in ("encoding", "sep", "label_spelling")})
+    settings = {name: options.pop(name) for name in [*names_of(Stage.META), "seed"]}
     if unused := [option_name(name) for name, value in options.items() if value not in (None, False, ())]:
         raise click.UsageError(f"--calibration trains no base classifier, so it takes no {listed(unused)}")
     if len(tables) == 1:
         raise click.UsageError("give --calibration-scores and --test-scores together")
     declare([calibration, test, *tables], outputs)
-    recipe = Recipe().with_options(own)
-    dev, tested = (read_results(path, sep, encoding, True, spelling) for path in (calibration, test))
-    scores = (read_scores(tables[0], encoding), read_scores(tables[1], encoding)) if tables else None
-    return recipe, judge_results(recipe, dev, tested, scores)
+    recipe = Request.of(settings).recipe()
+    return recipe, judge_outside(recipe, (calibration, test), (tables[0], tables[1]) if tables else None, reading)
 
 
 @click.command("meta", cls=GroupedCommand)
@@ -105,15 +107,16 @@ def command(
     elif tables:
         raise click.UsageError("score tables go with --calibration")
     else:
-        split = load_training(options | {"inner_folds": folds or options["inner_folds"]}, folds, paths)
-        recipe, estimated = split.recipe, bool(folds) or not len(split.test)
-        model, estimates = fit_meta(recipe, split.train)
-        verdicts = estimates() if estimated else judge_documents(model, split.test)
-        outputs += [(save, saved(model))] if save else []
-        outputs += [(scores, score_lines(verdicts.results.ids, model.categories, verdicts.scores))] if scores else []
+        model, verdicts, estimated = train_meta(load_training(options, folds, paths), folds)
+        recipe = model.recipe
+        if save:
+            outputs.append((save, saved(model)))
+        if scores:
+            outputs.append((scores, score_lines(verdicts.results.ids, model.categories, verdicts.scores)))
 
     results, accepted = verdicts.results, verdicts.accepted.tolist()
-    outputs += [(decisions, decision_lines(results, verdicts.reliability, verdicts.accepted))] if decisions else []
+    if decisions:
+        outputs.append((decisions, decision_lines(results, verdicts.reliability, verdicts.accepted)))
     if plot:
         outputs.append((plot, [plots.rendered(plots.coverage_chart(verdicts.curves(), recipe.target), plot)]))
     click.echo(_summary(verdicts, recipe, estimated), err=True, nl=False)

@@ -1,4 +1,5 @@
-from dataclasses import replace
+"""The `predict` command."""
+
 from typing import Any
 
 import click
@@ -8,9 +9,8 @@ from stwtools.base.writing import write_file
 from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, jobs_option, output_option
 from stwtools.cli.stages import reading_options, take_reading
 from stwtools.formats.predicted import WRITERS
-from stwtools.formats.sources import open_source
 from stwtools.storage.models import read_model
-from stwtools.workflows.predict import predict
+from stwtools.workflows.predict import open_for, predict
 
 
 @click.command("predict", cls=GroupedCommand)
@@ -39,14 +39,6 @@ def command(
     (path,), reading = inputs_or_stdin(documents), take_reading(options)
     declare([model_path, path, *reading.cats], [output])
     model = read_model(model_path)
-    reading = replace(
-        reading,
-        label_sep=reading.label_sep or dict(model.recipe.layout).get("label_sep"),
-        known_categories=set(model.categories),
-        known_layout=model.recipe.layout,
-        predicting=True,
-        streaming=model.rule.shares is None,
-    )
-    source = open_source(path, reading)
+    source = open_for(model, path, reading)
     write = WRITERS[form or ("jsonl" if explain else "results")]
     write_file(output, write(predict(model, source, explain), source))

@@ -1,19 +1,21 @@
+"""The `prf` command, and its report."""
+
 import json
 from typing import Any
 
 import click
 
-from stwtools.base.errors import notes
 from stwtools.base.guard import declare
 from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, PerlCommand, inputs_or_stdin, output_option, scoring_options
-from stwtools.evaluation.measures import Conventions, Scores, evaluate, listed_categories
+from stwtools.config.reading import reading_from
+from stwtools.evaluation.measures import Conventions, Figures
 from stwtools.evaluation.tables import as_plain, percent
-from stwtools.formats.results import read_results
+from stwtools.workflows.score import score_file
 
 
 def _figures(scores: dict[str, float]) -> list[str]:
-    return [percent(scores[name]) for name in Scores._fields]
+    return [percent(scores[name]) for name in Figures._fields]
 
 
 def _report(found: dict[str, Any]) -> str:
@@ -48,7 +50,7 @@ def _report(found: dict[str, Any]) -> str:
 @scoring_options
 def command(
     results: tuple[str, ...], detail: bool, first: int, sort: int, as_json: bool, plot: str | None, output: str,
-    categories: str | None, empty: int, sep: str | None, encoding: str | None, label_spelling: str | None,
+    categories: str | None, empty: int, **reading: Any,
 ) -> None:  # fmt: skip
     """prf.pl: document-wise, micro and macro precision, recall and F1 of a result file, in percent.
 
@@ -59,16 +61,12 @@ def command(
     """
     (path,) = inputs_or_stdin(results)
     declare([path, categories], [output, plot])
-    system = read_results(path, sep, encoding, label_spelling=label_spelling)
-    if not any(system.answers):
-        notes.warning("no document has an answer, so these figures say nothing of accuracy")
-    listed = listed_categories(categories, encoding, [system], empty) if categories else None
-    found = evaluate(system, Conventions(listed, first, bool(sort), empty))
+    found = score_file(path, categories, Conventions(None, first, bool(sort), empty), reading_from(reading))
     outputs: list[tuple[str, Content]] = []
     if plot:
         from stwtools.evaluation import plots
 
-        series = {name: [row[name] for row in found["per_category"].values()] for name in Scores._fields}
+        series = {name: [row[name] for row in found["per_category"].values()] for name in Figures._fields}
         sizes = {name: row["answers"] for name, row in found["per_category"].items()}
         outputs.append((plot, [plots.rendered(plots.category_chart(sizes, series, "Scores by category"), plot)]))
     if not detail:

@@ -1,3 +1,5 @@
+"""The `results` command."""
+
 import click
 
 from stwtools.base.guard import declare

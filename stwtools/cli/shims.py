@@ -1,3 +1,5 @@
+"""The `shims` command."""
+
 import os
 import sys
 from pathlib import Path

@@ -24,7 +24,7 @@ from stwtools.config.reading import CHOICES, DEFAULT_SPLIT, Reading, reading_fro
 from stwtools.config.settings import Setting, Stage, option_name
 
 if TYPE_CHECKING:
-    from stwtools.data.collection import Split
+    from stwtools.training.split import Split
 
 HEADINGS = dict(zip(Stage, ["Input", "Terms", "Weighting", "Virtual examples", "Learning", "Reliability"], strict=True))
 

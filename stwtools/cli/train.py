@@ -1,17 +1,18 @@
+"""The `train` command."""
+
 from typing import Any
 
 import click
 
-from stwtools.base.errors import SettingError
 from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, GroupedCommand, stacked
 from stwtools.cli.stages import load_input, stage_options
 from stwtools.config.settings import Stage
-from stwtools.data.collection import Split
 from stwtools.formats.results import result_lines
 from stwtools.formats.scores import score_lines
-from stwtools.training.model import Model, classify, cross_validate, fit
-from stwtools.workflows.load import note_settled_categories
+from stwtools.training.model import Model
+from stwtools.training.split import Split
+from stwtools.workflows.train import note_settled_categories, train
 
 training_options = stacked(
     [
@@ -28,14 +29,16 @@ training_options = stacked(
 
 
 def load_training(options: dict[str, Any], folds: int | None, outputs: list[str | None]) -> Split:
+    """The input of train or meta."""
     if folds and options["holdout"]:
         raise click.UsageError("give --folds or --holdout, not both")
     split = load_input(options, outputs)
-    note_settled_categories(split.train, split.test)
+    note_settled_categories(split)
     return split
 
 
 def saved(model: Model) -> Content:
+    """A model's file. Its module is imported only now, as most runs save nothing."""
     from stwtools.storage.models import model_file
 
     return model_file(model)
@@ -58,15 +61,12 @@ def command(folds: int | None, scores: str | None, save: str | None, output: str
       stwtools train train-txt test-txt --cats train-cat.txt --cats test-cat.txt --preset debole --learner knn
     """
     split = load_training(options, folds, [output, scores, save])
-    classified = split.train if folds else split.test
-    if not len(classified) and (scores or not save):
-        raise SettingError("the input has no test part; add a test input, or give --folds 5, --holdout 0.2 or --save")
+    model, classified = train(split, folds, wants_model=bool(save), wants_results=bool(scores) or not save)
     outputs: list[tuple[str, Content]] = []
-    if save or not folds:
-        model = fit(split.recipe, split.train)
-        outputs += [(save, saved(model))] if save else []
-    if len(classified):
-        table, results = cross_validate(split.recipe, split.train, folds) if folds else classify(model, split.test)
-        outputs += [(scores, score_lines(classified.ids, classified.categories, table))] if scores else []
-        outputs += [(output, result_lines(results))]
+    if save and model:
+        outputs.append((save, saved(model)))
+    if scores and classified:
+        outputs.append((scores, score_lines(classified.results.ids, split.train.categories, classified.scores)))
+    if classified:
+        outputs.append((output, result_lines(classified.results)))
     write_files(outputs)

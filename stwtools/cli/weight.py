@@ -1,3 +1,5 @@
+"""The `weight` command."""
+
 from typing import Any
 
 import click
@@ -7,11 +9,10 @@ from stwtools.base.writing import write_file
 from stwtools.cli.common import GroupedCommand, stacked
 from stwtools.cli.stages import load_input, stage_options
 from stwtools.config.settings import Stage
-from stwtools.data.collection import Split
-from stwtools.features.vectors import Weighting
-from stwtools.learners.virtual import VirtualExamples
 from stwtools.storage.vectors import vector_file
+from stwtools.training.split import Split
 from stwtools.workflows.export import export
+from stwtools.workflows.weight import weigh, weighting_of
 from stwtools.workflows.weight_table import weight_lines
 
 export_options = stacked(
@@ -29,19 +30,19 @@ export_options = stacked(
 
 
 def check_export(form: str, per_category: bool, output: str) -> None:
+    """Refuses export options that do not go together."""
     if form == "svmlight" and output == STANDARD_STREAM:
         raise click.UsageError("--format svmlight writes several files; name their folder with -o DIR")
     if per_category and form != "svmlight":
         raise click.UsageError("--per-category goes with --format svmlight")
 
 
-def write_vectors(
-    split: Split, weighting: Weighting, virtual: VirtualExamples | None, form: str, per_category: bool, output: str
-) -> None:
+def write_vectors(split: Split, form: str, per_category: bool, output: str) -> None:
+    """As a vector file, or as a folder for other tools."""
     if form == "svmlight":
-        export(output, split, weighting, virtual, per_category)
+        export(output, split, per_category)
     else:
-        write_file(output, vector_file(split, weighting.factors, virtual))
+        write_file(output, vector_file(split))
 
 
 @click.command("weight", cls=GroupedCommand)
@@ -62,9 +63,8 @@ def command(table: bool, form: str, per_category: bool, output: str, **options: 
     check_export(form, per_category, output)
     if table and form != "vectors":
         raise click.UsageError("give --table or --format svmlight, not both")
-    split = load_input(options, [output] * (form == "vectors"))
-    weighting = Weighting.fit(split.recipe, split.train)
+    split = load_input(options, [output] if form == "vectors" else [])
     if table:
-        write_file(output, weight_lines(split.train, weighting.factors))
+        write_file(output, weight_lines(split.train, weighting_of(split).factors))
     else:
-        write_vectors(split, weighting, split.train.stored_virtual, form, per_category, output)
+        write_vectors(weigh(split), form, per_category, output)

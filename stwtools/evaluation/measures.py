@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Any, NamedTuple
 
-from stwtools.base.errors import DataError, listed, notes
 from stwtools.base.version import __version__
 from stwtools.data.results import Names, Results
-from stwtools.formats.categories import read_category_list
 
 
-class Scores(NamedTuple):
+class Figures(NamedTuple):
+    """Each between 0 and 1."""
+
     precision: float
     recall: float
     f1: float
@@ -21,22 +21,25 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Conventions:
+    """The choices on which averages depend."""
+
     categories: Sequence[str] | None = None  # None: those in any answer or output
     first: int = 0  # only so many, in the order below; 0 takes all
     largest_first: bool = True
     empty: int = 1  # the score when nothing is expected and nothing is assigned
 
 
-def scores_of(right: int, assigned: int, expected: int, empty: int) -> Scores:
+def figures_of(right: int, assigned: int, expected: int, empty: int) -> Figures:
+    """From the counts of decisions."""
     if not assigned + expected:
-        return Scores(*[float(empty)] * 3)
-    return Scores(right / (assigned or 1), right / (expected or 1), 2 * right / (assigned + expected))
+        return Figures(*[float(empty)] * 3)
+    return Figures(right / (assigned or 1), right / (expected or 1), 2 * right / (assigned + expected))
 
 
-def _mean(weighted: Iterable[tuple[Scores, int]], empty: int) -> Scores:
-    pairs = list(weighted) or [(scores_of(0, 0, 0, empty), 1)]
+def _mean(weighted: Iterable[tuple[Figures, int]], empty: int) -> Figures:
+    pairs = list(weighted) or [(figures_of(0, 0, 0, empty), 1)]
     total = sum(weight for _, weight in pairs)
-    return Scores(*(fsum(scores[place] * weight for scores, weight in pairs) / total for place in range(3)))
+    return Figures(*(fsum(scores[place] * weight for scores, weight in pairs) / total for place in range(3)))
 
 
 def _by_category(lists: Iterable[tuple[Names, int]]) -> Counter[str]:
@@ -57,18 +60,8 @@ def scored_categories(systems: Sequence[Results], conventions: Conventions) -> l
     return sorted(names, key=lambda name: (direction * expected[name], name))[: conventions.first or None]
 
 
-def listed_categories(source: str, encoding: str | None, systems: Sequence[Results], empty: int) -> list[str]:
-    """From a file, in which a misspelt name would pass for a category with nothing expected and nothing assigned."""
-    names, seen = read_category_list(source, encoding), set(scored_categories(systems, Conventions()))
-    absent = [name for name in names if name not in seen]
-    if seen and len(absent) == len(names):
-        raise DataError(f"{source}: the results have none of its categories ({listed(names, 3)}); give their own list")
-    if absent:
-        notes.warning(f"{source}: in no answer or output, and so scored {empty} (see --empty): {listed(absent)}")
-    return names
-
-
 def signature(categories: Sequence[str], conventions: Conventions) -> str:
+    """Names the conventions, so that figures with different ones are not compared."""
     origin = "seen" if conventions.categories is None else "listed"
     if conventions.first:
         origin += f",{'largest' if conventions.largest_first else 'smallest'}-{conventions.first}"
@@ -96,7 +89,7 @@ def evaluate(results: Results, conventions: Conventions) -> dict[str, Any]:
     right, assigned, expected = (_by_category(lists.items()) for lists in (hits, outputs, answers))
     table = {name: (right[name], assigned[name], expected[name]) for name in categories}
     totals = [sum(row[place] for row in table.values()) for place in range(3)]
-    by_category = {name: scores_of(*row, empty) for name, row in table.items()}
+    by_category = {name: figures_of(*row, empty) for name, row in table.items()}
     macro = _mean(((scores, 1) for scores in by_category.values()), empty)
     documents = len(results.ids)
     return {
@@ -104,9 +97,9 @@ def evaluate(results: Results, conventions: Conventions) -> dict[str, Any]:
         "categories": len(categories),
         "exact_match": sum(count for shape, count in shapes.items() if len(set(shape)) == 1) / documents,
         "error_rate": (totals[1] + totals[2] - 2 * totals[0]) / (documents * len(categories) or 1),
-        "micro": scores_of(totals[0], totals[1], totals[2], empty)._asdict(),
+        "micro": figures_of(totals[0], totals[1], totals[2], empty)._asdict(),
         "macro": macro._asdict(),
-        "document": _mean(((scores_of(*shape, empty), count) for shape, count in shapes.items()), empty)._asdict(),
+        "document": _mean(((figures_of(*shape, empty), count) for shape, count in shapes.items()), empty)._asdict(),
         "f1_of_macro_averages": 2 * macro.precision * macro.recall / (macro.precision + macro.recall or 1),
         "signature": signature(categories, conventions),
         "per_category": {

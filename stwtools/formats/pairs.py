@@ -42,7 +42,7 @@ def parse_pairs(text: bytes | memoryview, width: int) -> Sparse:
     if len(codes) and codes[-1] != LINE_FEED:
         codes = codes[: bytes(text).rfind(LINE_FEED) + 1]
     rows = int(np.count_nonzero(codes == LINE_FEED))
-    matrix = Sparse.room(rows, len(codes) // SHORTEST_PAIR, width)
+    matrix = Sparse.allocate(rows, len(codes) // SHORTEST_PAIR, width)
     good_rows = read_pairs(text=codes, length=len(codes), powers=_POWERS, out=matrix)
     if good_rows < rows:
         raise BadRow(good_rows)

@@ -8,10 +8,10 @@ from typing import Any
 
 from stwtools.base.names import as_text
 from stwtools.config.reading import Source
+from stwtools.data.predictions import Batch
 from stwtools.formats.columns import plain
 from stwtools.formats.results import result_lines
 from stwtools.formats.scores import verdict_word
-from stwtools.workflows.predict import Batch
 
 
 def _results(batches: Iterable[Batch], source: Source) -> Iterator[str]:

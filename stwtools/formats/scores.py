@@ -10,26 +10,30 @@ from stwtools.base.errors import DataError, listed
 from stwtools.base.files import InputFile, display_name
 from stwtools.base.names import category_name, cell_of, escape_cell, unescape
 from stwtools.data.results import Results
+from stwtools.data.scores import Scores
 from stwtools.formats.tables import cells_of, table_rows
 
 MOST_UNEXPLAINED = 0.02  # a rule that mixes thresholds and ranks leaves a few
 
 
 def verdict_word(accepted: bool) -> str:
+    """As files spell it."""
     return "accept" if accepted else "reject"
 
 
 def decision_lines(results: Results, reliability: Doubles, accepted: Flags) -> Iterator[str]:
+    """The review queue that --decisions writes."""
     yield "id\treliability\tverdict\toutput\tanswer\n"
     rows = zip(results.ids, reliability.tolist(), accepted.tolist(), results.outputs, results.answers, strict=True)
     for name, chance, kept, output, answer in rows:
         yield f"{escape_cell(name)}\t{chance:.6f}\t{verdict_word(kept)}\t{cell_of(output)}\t{cell_of(answer)}\n"
 
 
-def score_lines(ids: Sequence[str], categories: Sequence[str], scores: Floats) -> Iterator[str]:
+def score_lines(ids: Sequence[str], categories: Sequence[str], scores: Scores) -> Iterator[str]:
+    """The table that --scores writes."""
     yield "\t".join(["id", *map(escape_cell, categories)]) + "\n"
     template = "%s" + "\t%.6f" * len(categories) + "\n"
-    for name, row in zip(ids, scores, strict=True):
+    for name, row in zip(ids, scores.dense(), strict=True):
         yield template % (escape_cell(name), *row.tolist())
 
 
@@ -52,11 +56,14 @@ def _passed_over(scores: Doubles, rows: Longs, columns: Longs) -> Longs:
 
 @dataclass(frozen=True)
 class ScoreTable:
+    """Each document's scores, by id."""
+
     source: str
     categories: list[str]
     rows: dict[str, list[float]]
 
     def of(self, results: Results) -> Floats:
+        """The rows for these results, which must be of the same run."""
         missing = [name for name in results.ids if name not in self.rows]
         if missing := missing or sorted(set().union(*results.outputs) - set(self.categories)):
             raise DataError(f"{self.source} has no scores for {listed(missing)}; give the table of the same run")
@@ -76,6 +83,7 @@ class ScoreTable:
 
 
 def read_scores(path: str, encoding: str | None = None) -> ScoreTable:
+    """As we write it, or as a spreadsheet saves it again."""
     source = display_name(path)
     lines = list(InputFile.open(path).lines(encoding))
     heads = ((n, mark, cells_of(line.lower(), mark)) for n, line in enumerate(lines) for mark in "\t,;")

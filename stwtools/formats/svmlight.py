@@ -9,6 +9,7 @@ import numpy as np
 from stwtools.base.errors import DataError
 from stwtools.base.names import NUMBER
 from stwtools.data.documents import Document, clean_labels
+from stwtools.data.features import Features, Vocabulary
 from stwtools.formats.pairs import BadRow, parse_pairs
 from stwtools.native.sparse import Sparse
 from stwtools.native.strings import Strings
@@ -51,13 +52,14 @@ def _features(documents: Sequence[Document], source: str) -> Sparse:
     return matrix
 
 
-def feature_values(documents: Sequence[Document], source: str, terms: Strings | None = None) -> tuple[Strings, Sparse]:
+def feature_values(documents: Sequence[Document], source: str, vocabulary: Vocabulary | None = None) -> Features:
     """A feature's name is its index as written, so files agree whatever index they start from."""
     matrix = _features(documents, source)
-    if terms is None:
-        terms = Strings.of(map(str, np.unique(matrix.columns[matrix.values != 0]).tolist()))
-    indices = np.array([*map(int, terms.names), LARGEST_INDEX])
+    if vocabulary is None:
+        used_indices = np.unique(matrix.columns[matrix.values != 0]).tolist()
+        vocabulary = Vocabulary(Strings.of(map(str, used_indices)), from_text=False)
+    indices = np.array([*map(int, vocabulary.terms.names), LARGEST_INDEX])
     places = np.searchsorted(indices, matrix.columns)
     known = matrix.with_values(matrix.values * (indices[places] == matrix.columns))
     renumbered = replace(known, columns=places.astype(np.int32), width=len(indices))
-    return terms, renumbered.select(columns=np.arange(len(terms)))
+    return Features(vocabulary, renumbered.select(columns=np.arange(len(vocabulary))))

@@ -9,13 +9,13 @@ import numpy as np
 from stwtools.base.errors import notes
 from stwtools.base.names import escape, file_names, unescape
 from stwtools.base.writing import Content, write_folder
-from stwtools.data.collection import Collection, Split
+from stwtools.data.collection import Collection
 from stwtools.data.documents import TEST, TRAIN
-from stwtools.features.vectors import Weighting
 from stwtools.formats.categories import category_lines
 from stwtools.formats.pairs import pair_lines
-from stwtools.learners.virtual import VirtualExamples
 from stwtools.native.sparse import Sparse
+from stwtools.training.split import Split
+from stwtools.workflows.weight import weighting_of
 
 
 def _svmlight_lines(vectors: Sparse, labels: Iterable[str]) -> Iterator[bytes]:
@@ -36,15 +36,13 @@ def _earlier_export(folder: Path) -> Iterator[Path]:
             yield from (folder / name / f"{part}.svm" for part in (TRAIN, TEST) if (folder / name).is_dir())
 
 
-def _files(
-    split: Split, weighting: Weighting, virtual: VirtualExamples | None, per_category: bool
-) -> Iterator[tuple[str, Content]]:
-    train = split.train
+def _files(split: Split, per_category: bool) -> Iterator[tuple[str, Content]]:
+    train, weighting, virtual = split.train, weighting_of(split), split.precomputed.virtual
     parts: dict[str, Collection] = {TRAIN: train, TEST: split.test}
     categories = train.categories + sorted(set().union(*split.test.answers) - set(train.categories))
     terms = np.flatnonzero(weighting.factors.used)
     yield "categories.txt", [f"{escape(name)}\n" for name in categories]
-    yield "terms.txt", [f"{train.terms.names[term]}\n" for term in terms.tolist()]
+    yield "terms.txt", [f"{train.vocabulary.terms.names[term]}\n" for term in terms.tolist()]
     for name, part in parts.items():
         yield f"{name}.ids", [f"{escape(document)}\n" for document in part.ids]
         yield f"{name}.cats", category_lines(zip(part.ids, part.answers, strict=True))
@@ -62,10 +60,9 @@ def _files(
             yield f"{folder}/{name}.svm", _svmlight_lines(own.of_category(category), signs.tolist())
 
 
-def export(
-    folder: str, split: Split, weighting: Weighting, virtual: VirtualExamples | None, per_category: bool
-) -> None:
-    needed = split.recipe.policy == "local" or virtual is not None
+def export(folder: str, split: Split, per_category: bool) -> None:
+    """Writes the files that docs/formats.md lists, in the place of any earlier export."""
+    needed = split.recipe.policy == "local" or split.precomputed.virtual is not None
     if needed and not per_category:
         notes.info("each category has its own vectors, and so its own folder; --policy global gives one set for all")
-    write_folder(folder, _files(split, weighting, virtual, per_category or needed), _earlier_export)
+    write_folder(folder, _files(split, per_category or needed), _earlier_export)

@@ -1,27 +1,31 @@
-"""The stages before learning: from inputs and options to counted parts and the recipe that goes with them."""
+"""The stages before learning: from inputs and options to counted documents and the recipe that goes with them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
 from stwtools.base.errors import DataError, SettingError, listed, notes
-from stwtools.base.files import InputFile, is_container
+from stwtools.base.files import InputFile, is_container, read_text
 from stwtools.base.randomness import random_stream
 from stwtools.config import defaults
 from stwtools.config.reading import Reading
-from stwtools.config.recipe import Recipe
+from stwtools.config.recipe import SETTINGS, Recipe
+from stwtools.config.request import Progress, Request
 from stwtools.config.settings import option_name
-from stwtools.data.collection import Collection, Split
+from stwtools.data.collection import Collection
 from stwtools.data.copies import first_copies
 from stwtools.data.documents import Document
+from stwtools.data.features import Features, Vocabulary
+from stwtools.data.results import Names
 from stwtools.features.counting import count_known_terms, learn_terms
 from stwtools.formats.sources import open_source
 from stwtools.formats.svmlight import feature_values
 from stwtools.formats.trees import is_tree
-from stwtools.native.sparse import Sparse
-from stwtools.native.strings import Strings
+from stwtools.learners.catalogue import NOTHING_PRECOMPUTED
 from stwtools.storage.vectors import read_vectors
+from stwtools.training.split import Split
 from stwtools.workflows.corpus import Corpus, read_corpus, refuse_second_test_part
 from stwtools.workflows.holdout import held_out_rows
 
@@ -29,21 +33,35 @@ Options = Mapping[str, object]
 MOST_CATEGORIES = 50_000
 
 
-def count_texts(texts: Sequence[str], recipe: Recipe, terms: Strings) -> Sparse:
-    return count_known_terms(defaults.for_counting(recipe), texts, terms)
+def _stop_words(path: str) -> tuple[str, ...]:
+    """Comments start with #, or as in Snowball's lists with |."""
+    lines = read_text(path).replace(",", " ").replace(";", " ").split("\n")
+    return tuple(sorted({word for line in lines for word in line.split("#")[0].split("|")[0].split()}))
 
 
-def counts_of(documents: Sequence[Document], source: str, recipe: Recipe, terms: Strings, numeric: bool) -> Sparse:
-    if numeric:
-        return feature_values(documents, source, terms)[1]
-    return count_texts([document.text for document in documents], recipe, terms)
+def read_request(options: Options) -> Request:
+    """Checks the options, and reads the stop list and the formulas that they name."""
+    request = Request.of(options)
+    request.recipe()  # options that contradict each other fail here, before any input is read
+    paths = {name: SETTINGS[name].path_in(value) for name, value in request.options.items()}
+    stop_list_path = paths.pop("stopwords", None)
+    formulas = {request.options[name]: read_text(path) for name, path in paths.items() if path is not None}
+    stop_list = () if stop_list_path is None else _stop_words(stop_list_path)
+    return replace(request, stop_list=stop_list, formulas=tuple(sorted(formulas.items())))
 
 
-def _is_single_label(answers: Sequence[tuple[str, ...] | None], recipe: Recipe, source: str) -> bool:
+def features_of(documents: Sequence[Document], source: str, recipe: Recipe, vocabulary: Vocabulary) -> Features:
+    """New documents, in the terms of a training set."""
+    if not vocabulary.from_text:
+        return feature_values(documents, source, vocabulary)
+    return count_known_terms(recipe.for_counting(), [document.text for document in documents], vocabulary)
+
+
+def _is_single_label(answers: Sequence[Names | None], labels: str, source: str) -> bool:
     others = sum(len(answer or ()) != 1 for answer in answers)
-    if others and recipe.labels == "single":
+    if others and labels == "single":
         raise DataError(f"{source}: {others} training documents do not have exactly one category; drop --labels single")
-    return not others and recipe.labels != "multi"
+    return not others and labels != "multi"
 
 
 def _sampled(corpus: Corpus, recipe: Recipe) -> list[Document]:
@@ -56,87 +74,83 @@ def _sampled(corpus: Corpus, recipe: Recipe) -> list[Document]:
     return [corpus.train[row] for row in np.sort(rows).tolist()]
 
 
-def recipe_for(corpus: Corpus, options: Options) -> Recipe:
+def recipe_for(corpus: Corpus, request: Request) -> Recipe:
+    """The request, completed by the default rule for this training set."""
     if corpus.numeric:
-        # Another tool's values stay as they are, whatever the preset, unless an option itself says otherwise.
-        preset = Recipe().with_options({"preset": options.get("preset")})
-        as_they_are = preset.with_options({"scheme": "none", "tf": "raw", "norm": "none"})
-        return defaults.for_features(as_they_are.with_options(options))
-    recipe = Recipe(layout=corpus.layout).with_options(options)
-    single_label = _is_single_label([document.labels for document in corpus.train], recipe, corpus.train_name)
-    return defaults.for_texts(recipe, [document.text for document in corpus.train], single_label)
+        return defaults.recipe_for_features(request)
+    answers = [document.labels for document in corpus.train]
+    single_label = _is_single_label(answers, request.recipe().labels, corpus.train_name)
+    return defaults.recipe_for_texts(request, fmean(len(document.text) for document in corpus.train), single_label)
 
 
 def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
+    """Learns the terms of the training documents, and counts them in both parts."""
     categories = sorted({name for document in corpus.train for name in document.labels or ()})
     if len(categories) > MOST_CATEGORIES:
         raise DataError(f"{corpus.train_name}: over the limit of {MOST_CATEGORIES:,} categories; check --label-column")
-    single_label = _is_single_label([document.labels for document in corpus.train], recipe, corpus.train_name)
+    single_label = _is_single_label([document.labels for document in corpus.train], recipe.labels, corpus.train_name)
     train = _sampled(corpus, recipe)
-    if corpus.numeric:
-        terms, counts = feature_values(train, corpus.train_name)
-    else:
-        terms, counts = learn_terms(defaults.for_counting(recipe), [document.text for document in train])
-    if not len(terms):
+    texts = [document.text for document in train]
+    features = feature_values(train, corpus.train_name) if corpus.numeric else learn_terms(recipe.for_counting(), texts)
+    if not len(features.vocabulary):
         raise DataError(f"{corpus.train_name}: no term is left in the training part; check --text-column and --min-df")
 
-    def collection(documents: list[Document], counted: Sparse) -> Collection:
+    def collection(documents: list[Document], own_features: Features) -> Collection:
         ids, answers = [document.id for document in documents], [document.labels or () for document in documents]
-        return Collection(ids, answers, counted, terms, categories, single_label, corpus.numeric)
+        return Collection(ids, answers, own_features, categories, single_label)
 
-    test_counts = counts_of(corpus.test, corpus.test_name, recipe, terms, corpus.numeric)
-    copies = None if corpus.test else first_copies([document.text for document in train], corpus.numeric)
-    return Split(recipe, collection(train, counts), collection(corpus.test, test_counts), copies)
+    test = collection(corpus.test, features_of(corpus.test, corpus.test_name, recipe, features.vocabulary))
+    copies = None if corpus.test else first_copies(texts, corpus.numeric)
+    return Split(recipe, collection(train, features), test, corpus.layout, first_copies=copies)
+
+
+def split_of(corpus: Corpus, request: Request) -> Split:
+    """Documents, ready for learning."""
+    return replace(count_corpus(corpus, recipe_for(corpus, request)), chosen=frozenset(request.chosen))
 
 
 def _held_out(split: Split, share: float, rows: str | None) -> Split:
     refuse_second_test_part(len(split.test))
     if split.recipe.sample:
         raise SettingError("the vector file holds a --sample only; give --holdout to the stage that drew it")
-    copies = split.first_copies or split.train.twins.tolist()
+    copies = split.first_copies or split.train.duplicate_groups.tolist()
     held_out = np.array(held_out_rows(share, rows, split.train.answers, copies))
     train, test = split.train.subset(np.flatnonzero(~held_out)), split.train.subset(np.flatnonzero(held_out))
     categories = sorted(set().union(*train.answers))
-    single_label = _is_single_label(train.answers, split.recipe, "the vector file")
+    if not categories:
+        raise DataError(f"--holdout {share} leaves no labelled training document; choose a smaller share")
+    single_label = _is_single_label(train.answers, split.recipe.labels, "the vector file")
     train, test = (replace(part, categories=categories, single_label=single_label) for part in (train, test))
-    return Split(split.recipe, train, test)
+    return replace(split, train=train, test=test, first_copies=None, precomputed=NOTHING_PRECOMPUTED)
 
 
-def _continued(data: bytes, source: str, options: Options, holdout: float | None, rows: str | None) -> Split:
-    stored, applied = read_vectors(data, source)
-    split = replace(stored, recipe=stored.recipe.continued(options, applied, source))
+def _continued(file: InputFile, request: Request) -> Split:
+    stored, stage = read_vectors(file)
+    recipe = request.continuing(Progress(stored.recipe, stage, stored.chosen), file.name)
+    split = replace(stored, recipe=recipe, chosen=stored.chosen.union(request.chosen))
     if stored.recipe.auto:  # the weighting is still to be chosen
-        split = replace(split, train=split.train.afresh())
-    elif split.recipe.auto:
+        return replace(split, precomputed=NOTHING_PRECOMPUTED)
+    if recipe.auto:
         notes.info("the terms and weights are fixed already; to have them chosen too, give --auto to 'weight'")
-    return _held_out(split, holdout, rows) if holdout else split
+    return split
 
 
-def _load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None) -> Split:
+def _load(inputs: Sequence[str], reading: Reading, request: Request, holdout: float | None) -> Split:
     first = None
     if not is_tree(inputs[0]):
         file = InputFile.open(inputs[0])
         if is_container(file.start()):
             if len(inputs) > 1 or reading != Reading(holdout_rows=reading.holdout_rows):
                 raise SettingError(f"{file.name} is a vector file, which takes no second input and no input options")
-            return _continued(file.binary(), file.name, options, holdout, reading.holdout_rows)
+            split = _continued(file, request)
+            return _held_out(split, holdout, reading.holdout_rows) if holdout else split
         first = open_source(inputs[0], reading, file)
-    corpus = read_corpus(inputs, reading, holdout, first)
-    return count_corpus(corpus, recipe_for(corpus, options))
+    return split_of(read_corpus(inputs, reading, holdout, first), request)
 
 
 def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None = None) -> Split:
     """From a vector file, or from documents by running the earlier stages in memory."""
-    Recipe().with_options(options)  # a wrong call fails before any input is read
-    split = _load(inputs, reading, options, holdout)
+    split = _load(inputs, reading, read_request(options), holdout)
     if idle := [option_name(name) for name, value in options.items() if value and not split.recipe.uses(name)]:
         notes.warning(f"this recipe makes no use of {listed(idle)}; --help says what each is for")
     return split
-
-
-def note_settled_categories(train: Collection, test: Collection) -> None:
-    sizes = dict(zip(train.categories, train.members.lengths.tolist(), strict=True))
-    if never := sorted(name for name in set(sizes).union(*set(test.answers)) if not sizes.get(name)):
-        notes.warning(f"never assigned, as no training document has them: {listed(never)}")
-    if always := [name for name, size in sizes.items() if size == len(train)]:
-        notes.warning(f"always assigned, as every training document has them: {listed(always)}")

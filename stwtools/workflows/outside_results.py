@@ -15,10 +15,10 @@ from stwtools.base.errors import DataError, listed, notes
 from stwtools.base.files import display_name, read_text
 from stwtools.base.names import NUMBER, file_names
 from stwtools.data.results import Names, Results
+from stwtools.data.scores import UNCALIBRATED, Scores, results_of
 from stwtools.formats.categories import read_categories, read_category_list
 from stwtools.formats.trees import open_tree
 from stwtools.learners.thresholds import Rule
-from stwtools.training.model import results_of
 
 _ENDINGS = ("", ".txt", ".out", ".pred", ".scores")
 _OWN_NAMES = ("predictions", "scores", "test")
@@ -235,4 +235,5 @@ def read_predictions(path: str, test: str, values: str | None = None) -> Results
                 _refuse_implausible(scores[:, column], export.shares[column], f"{source}, {export.categories[column]}")
     _note_reading(source, kinds, best_only)
     rule = Rule(np.array([kind.cut if kind else 0 for kind in kinds], np.float32), int(best_only), ranks_only=best_only)
-    return results_of(scores, rule.assign(scores), export.categories, list(export.answers), [*export.answers.values()])
+    decisions = rule.assign(Scores.of_all(scores, UNCALIBRATED))
+    return results_of(decisions, export.categories, list(export.answers), [*export.answers.values()])

@@ -1,40 +1,50 @@
-"""A trained model on a stream of documents, a batch at a time."""
+"""A trained model on new documents, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from stwtools.base.arrays import Floats
 from stwtools.base.errors import DataError, listed, notes
-from stwtools.config.reading import Source
+from stwtools.config.reading import Reading, Source
 from stwtools.data.collection import Collection
 from stwtools.data.documents import Document
+from stwtools.data.features import Features
+from stwtools.data.predictions import Batch, Explanation
 from stwtools.data.results import Results
+from stwtools.data.scores import Scores
+from stwtools.formats.sources import open_source
 from stwtools.native.sparse import Sparse
-from stwtools.training.meta.fitting import judge_documents
-from stwtools.training.model import Model, classify
-from stwtools.workflows.load import counts_of
+from stwtools.training.meta.verdicts import judge_documents
+from stwtools.training.model import Model
+from stwtools.workflows.load import features_of
 from stwtools.workflows.spellings import respelled, spelling_of
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS, BATCH_SCORES = 10_000, 6_000_000, 4_000_000
 TERMS_SHOWN = 5
-Explanation = dict[str, list[tuple[str, float]]]  # for each assigned category, its strongest terms
 
 
-@dataclass(frozen=True)
-class Batch:
-    documents: list[Document]
-    results: Results  # the base decisions, rejected or not
-    scores: Floats
-    reliability: list[float] | None
-    accepted: list[bool] | None
-    explanations: list[Explanation] | None
+def _needs_all_at_once(model: Model) -> bool:
+    """PCut ranks the documents against each other."""
+    return model.rule.shares is not None
+
+
+def open_for(model: Model, path: str, reading: Reading) -> Source:
+    """An input, read as the model's training input was."""
+    as_in_training = replace(
+        reading,
+        label_sep=reading.label_sep or dict(model.layout).get("label_sep"),
+        known_categories=set(model.categories),
+        known_layout=model.layout,
+        predicting=True,
+        streaming=not _needs_all_at_once(model),
+    )
+    return open_source(path, as_in_training)
 
 
 def _batches(documents: Iterable[Document], model: Model) -> Iterator[list[Document]]:
-    if model.rule.shares is not None:  # PCut ranks the documents against each other
+    if _needs_all_at_once(model):
         yield list(documents)
         return
     most = min(BATCH_DOCUMENTS, BATCH_SCORES // len(model.categories))
@@ -49,52 +59,58 @@ def _batches(documents: Iterable[Document], model: Model) -> Iterator[list[Docum
     yield batch
 
 
-def _explanations(model: Model, counts: Sparse, results: Results) -> list[Explanation]:
+def _explanations(model: Model, features: Features, results: Results) -> list[Explanation]:
     numbers = {name: number for number, name in enumerate(model.categories)}
     decisions = Sparse.of_lists([[numbers[name] for name in output] for output in results.outputs], len(numbers))
     if not len(decisions.columns):
         return [{} for _ in results.outputs]
-    amounts = model.scorer.contributions(counts.select(decisions.entry_rows), decisions.columns.astype(np.int64))
+    amounts = model.scorer.contributions(features.subset(decisions.entry_rows), decisions.columns.astype(np.int64))
     amounts = amounts.with_values(np.maximum(amounts.values, 0)).select()
     amounts = amounts.sorted_by(-amounts.values)
     ranks = np.arange(len(amounts.values)) - amounts.starts[amounts.entry_rows]
     amounts = amounts.with_values(amounts.values * (ranks < TERMS_SHOWN)).select()
-    terms = [model.terms.names[term] for term in amounts.columns.tolist()]
-    lists = decisions.split_by_row(amounts.split_by_row(list(zip(terms, amounts.values.tolist(), strict=True))))
-    return [dict(zip(output, own, strict=True)) for output, own in zip(results.outputs, lists, strict=True)]
+    terms = [model.vocabulary.terms.names[term] for term in amounts.columns.tolist()]
+    by_decision = amounts.split_by_row(list(zip(terms, amounts.values.tolist(), strict=True)))
+    by_document = zip(results.outputs, decisions.split_by_row(by_decision), strict=True)
+    return [dict(zip(output, strongest, strict=True)) for output, strongest in by_document]
+
+
+def _decided(model: Model, documents: list[Document], collection: Collection) -> Batch:
+    if not model.meta:
+        return Batch(documents, model.classify(collection).results)
+    verdicts = judge_documents(model, collection)
+    return Batch(documents, verdicts.results, verdicts.reliability.tolist(), verdicts.accepted.tolist())
 
 
 def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Batch]:
-    if source.numeric != model.numeric:
-        kinds = ["text", "SVMlight vectors"]
-        raise DataError(
-            f"{source.name} holds {kinds[source.numeric]}, but the model learned from {kinds[model.numeric]}"
-        )
-    usual = str if ("label_spelling", "exact") in model.recipe.layout else spelling_of(model.categories)
+    """Classifies documents as they stream in. At the end, notes count those that the model knows nothing of."""
+    if source.numeric == model.vocabulary.from_text:
+        given, learned = ("SVMlight vectors", "text") if source.numeric else ("text", "SVMlight vectors")
+        raise DataError(f"{source.name} holds {given}, but the model learned from {learned}")
+    usual = str if ("label_spelling", "exact") in model.layout else spelling_of(model.categories)
+    known_categories, unknown_answers = set(model.categories), Counter[str]()
     seen = unrecognised = 0
-    known, unknown_answers = set(model.categories), Counter[str]()
     for documents in filter(None, _batches(source.documents, model)):
-        counts = counts_of(documents, source.name, model.recipe, model.terms, model.numeric)
+        features = features_of(documents, source.name, model.recipe, model.vocabulary)
         ids = [document.id for document in documents]
-        answers = [respelled(document.labels or (), usual) for document in documents]
-        part = Collection(ids, answers, counts, model.terms, model.categories, model.single_label, model.numeric)
+        answers = [respelled(document.labels, usual) if document.labels else () for document in documents]
+        batch = _decided(model, documents, Collection(ids, answers, features, model.categories, model.single_label))
+        yield replace(batch, explanations=_explanations(model, features, batch.results)) if explain else batch
         seen += len(documents)
-        unrecognised += int(np.count_nonzero(~model.recognises(counts)))
-        unknown_answers.update(label for answer in answers for label in answer if label not in known)
-        reliability = accepted = None
-        if model.judge:
-            verdicts = judge_documents(model, part)
-            scores, results = verdicts.scores, verdicts.results
-            reliability, accepted = verdicts.reliability.tolist(), verdicts.accepted.tolist()
-        else:
-            scores, results = classify(model, part)
-        explanations = _explanations(model, counts, results) if explain else None
-        yield Batch(documents, results, scores, reliability, accepted, explanations)
+        unrecognised += int(np.count_nonzero(~model.recognises(features)))
+        unknown_answers.update(label for answer in answers for label in answer if label not in known_categories)
+
     if not seen:
         raise DataError(f"{source.name} holds no documents")
     if unrecognised:
-        outcome = "and are rejected" if model.judge else "so their categories are guesses"
+        outcome = "and are rejected" if model.meta else "so their categories are guesses"
         notes.warning(f"{unrecognised} of {seen} documents are blank or have no known term, {outcome}")
     if unknown_answers:
         names = listed(name for name, _ in unknown_answers.most_common())
         notes.warning(f"{unknown_answers.total()} answers name categories that the model does not know: {names}")
+
+
+def score_texts(model: Model, texts: Sequence[str]) -> Scores:
+    """The scores of texts that are in memory, for the Python API."""
+    documents = [Document("", text, None) for text in texts]
+    return model.scorer.scores(features_of(documents, "X", model.recipe, model.vocabulary))

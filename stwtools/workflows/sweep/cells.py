@@ -2,21 +2,21 @@
 
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stwtools.base.errors import DataError, SettingError
 from stwtools.base.parallel import parallel_map
-from stwtools.config.defaults import for_counting
 from stwtools.config.recipe import Recipe
 from stwtools.config.settings import Stage
-from stwtools.data.collection import Split
 from stwtools.formats.results import result_lines
-from stwtools.training.meta.fitting import USUAL_TARGET, fit_meta, judge_documents
-from stwtools.training.model import classify, cross_validate, fit
+from stwtools.training.meta.verdicts import USUAL_TARGET
+from stwtools.training.split import Split
 from stwtools.workflows.corpus import Corpus
 from stwtools.workflows.load import count_corpus
+from stwtools.workflows.meta import train_meta
 from stwtools.workflows.sweep.grid import Cell, Data
+from stwtools.workflows.train import train
 
 SPLITS_KEPT = 2
 
@@ -30,7 +30,7 @@ class Job:
     @property
     def counting(self) -> Hashable:
         """Equal for the jobs that can share their term counts, and with those their 2x2 tables and folds."""
-        recipe = for_counting(self.recipe)
+        recipe = self.recipe.for_counting()
         settings = recipe.values(Stage.TERMS) | {"preset": None, "seed": recipe.seed if recipe.sample else None}
         return self.cell.data, tuple(settings.items()), recipe.stop_list
 
@@ -47,9 +47,9 @@ Deliver = Callable[[Job, Outcome], None]
 
 def _run(job: Job, split: Split) -> Outcome:
     recipe, folds = job.recipe, job.cell.data.folds
+    split = replace(split, recipe=recipe)  # the counts may be another cell's
     if job.cell.meta:
-        model, estimates = fit_meta(recipe.with_options({"inner_folds": folds}), split.train)
-        verdicts = estimates() if folds or not len(split.test) else judge_documents(model, split.test)
+        verdicts = train_meta(split, folds).verdicts
         curve, accepted = verdicts.curves()["meta-classifier"], verdicts.accepted
         figures = {
             "base_accuracy": float(verdicts.right.mean()),
@@ -60,13 +60,9 @@ def _run(job: Job, split: Split) -> Outcome:
             "best_coverage": curve.coverage_at(recipe.target or USUAL_TARGET),
         }
         return Outcome("".join(result_lines(verdicts.results.rejecting(accepted.tolist()))), figures)
-    if folds:
-        _, results = cross_validate(recipe, split.train, folds)
-    elif len(split.test):
-        _, results = classify(fit(recipe, split.train), split.test)
-    else:
-        raise SettingError("the input has no test part; add a test input, folds = 5 or holdout = 0.2")
-    return Outcome("".join(result_lines(results)))
+    classified = train(split, folds).classified
+    assert classified
+    return Outcome("".join(result_lines(classified.results)))
 
 
 def failure(error: Exception) -> Outcome:

@@ -8,8 +8,9 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-import stwtools
-from stwtools.config.recipe import Recipe
+from stwtools.base import version
+from stwtools.config.recipe import Recipe, names_up_to
+from stwtools.config.settings import Stage
 from stwtools.features.formula import load_formula
 from stwtools.workflows.corpus import Corpus
 from stwtools.workflows.sweep.grid import Cell
@@ -25,14 +26,6 @@ LIBRARIES = {
     "sklearn": "scikit-learn",
     "Stemmer": "PyStemmer",
 }
-# Every fingerprint holds these. Never add to them: a newer setting counts only where it departs from its default.
-FIRST_SETTINGS = frozenset({
-    "preset", "sample", "labels", "stem", "stopwords", "numbers", "ngrams", "lead", "chars", "min_df", "min_phrase_df",
-    "scheme", "supervision", "name_boost", "char_weight", "policy", "pool", "select", "reduce", "keep", "tf", "norm",
-    "deletions", "additions", "rate", "learner", "c", "loss", "class_weight", "bias", "tolerance", "max_passes", "k",
-    "beta", "gamma", "smoothing", "threshold", "rank", "at_least_one", "inner_folds", "auto", "optimize", "budget",
-    "seed", "representation", "scope", "target", "confidence",
-})  # fmt: skip
 
 
 def data_digest(corpus: Corpus) -> str:
@@ -48,11 +41,12 @@ def data_digest(corpus: Corpus) -> str:
 
 def fingerprint(cell: Cell, recipe: Recipe, documents_digest: str) -> str:
     """A digest of what was asked. It holds no path, so that a folder can move, and nothing about the code."""
-    defaults, sources = type(recipe)().values(), dict(recipe.formulas)
-    values = {key: value for key, value in recipe.values().items() if key in FIRST_SETTINGS or value != defaults[key]}
+    neutral, sources = Recipe().values(), dict(recipe.formulas)
+    # A setting counts only where it departs from its neutral value, so a new one changes no fingerprint.
+    values = {key: value for key, value in recipe.values().items() if value != neutral[key]}
     values["stopwords"] = recipe.stop_list or recipe.stopwords
     values |= {key: [sources[name], name.rpartition(":")[2]] for key, name in values.items() if name in sources}
-    fixed = sorted(recipe.given) if recipe.auto else None
+    fixed = sorted(set(names_up_to(Stage.LEARNING)) - recipe.tunable) if recipe.auto else None
     described = [values, fixed, recipe.virtual, cell.meta, cell.data.folds, documents_digest]
     return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
 
@@ -83,8 +77,8 @@ def _installed_version(distribution: str) -> str:
 def code_versions(formulas: Formulas) -> dict[str, str]:
     """A version or digest of each piece of code that this process would use for a cell with these formulas."""
     # The version number stays the same over many changes, so the source counts too.
-    source_digest = _library_digest(Path(stwtools.__file__).parent)
-    versions = {"stwtools": f"{stwtools.__version__} {source_digest}", "Unicode": unicodedata.unidata_version}
+    source_digest = _library_digest(Path(version.__file__).parent.parent)
+    versions = {"stwtools": f"{version.__version__} {source_digest}", "Unicode": unicodedata.unidata_version}
     versions |= {distribution: _installed_version(distribution) for distribution in LIBRARIES.values()}
     for formula in formulas:
         imports = load_formula(*formula).imports

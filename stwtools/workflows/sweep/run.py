@@ -8,7 +8,7 @@ from stwtools.base.writing import write_files
 from stwtools.config.settings import Stage
 from stwtools.storage.sweeps import SweepFolder
 from stwtools.workflows.corpus import Corpus, read_corpus
-from stwtools.workflows.load import recipe_for
+from stwtools.workflows.load import read_request, recipe_for
 from stwtools.workflows.sweep.cells import Deliver, Job, Outcome, Runner
 from stwtools.workflows.sweep.grid import Data, Grid
 from stwtools.workflows.sweep.provenance import code_versions, data_digest, fingerprint
@@ -44,7 +44,7 @@ def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliv
         waiting: dict[Hashable, list[Job]] = {}
         for cell in grid.cells:
             try:
-                recipe = recipe_for(corpora[cell.data], cell.options)
+                recipe = recipe_for(corpora[cell.data], read_request(cell.options))
                 job = planned[cell.name] = Job(cell, recipe, code_versions(recipe.formulas))
             except (DataError, SettingError, OSError) as error:
                 errors[cell.name] = str(error)

@@ -72,7 +72,7 @@ def summarise(
     rows = [Row(cell, errors.get(cell.name, "")) for cell in grid.cells]
     for data, corpus in corpora.items():
         own = [row for row in rows if row.cell.data == data and not row.error]
-        systems = [read_results(folder.result_path(row.cell.name), "tab") for row in own]
+        systems = [read_results(folder.result_path(row.cell.name), "tab", label_spelling="exact") for row in own]
         if not systems:
             continue
         categories = scored_categories(systems, Conventions())

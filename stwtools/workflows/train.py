@@ -1,0 +1,41 @@
+"""A run of `train`, for the command, the sweep and the Python API."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from stwtools.base.errors import SettingError, listed, notes
+from stwtools.training.fitting import cross_validate, fit
+from stwtools.training.model import Classified, Model
+from stwtools.training.split import Split
+
+
+class Training(NamedTuple):
+    """Each part is there if it was asked for, and the results also if there is a test set."""
+
+    model: Model | None
+    classified: Classified | None
+
+
+def note_settled_categories(split: Split) -> None:
+    """Names the categories about which there is nothing to learn."""
+    train = split.train
+    sizes = dict(zip(train.categories, train.members.lengths.tolist(), strict=True))
+    if never := sorted(name for name in set(sizes).union(*set(split.test.answers)) if not sizes.get(name)):
+        notes.warning(f"never assigned, as no training document has them: {listed(never)}")
+    if always := [name for name, size in sizes.items() if size == len(train)]:
+        notes.warning(f"always assigned, as every training document has them: {listed(always)}")
+
+
+def train_model(split: Split) -> Model:
+    """The model of the whole training set."""
+    return replace(fit(split.recipe, split.train, split.precomputed), layout=split.layout)
+
+
+def train(split: Split, folds: int | None = None, wants_model: bool = False, wants_results: bool = True) -> Training:
+    """Classifies the test set, or with `folds` the training set out of fold."""
+    if folds:
+        return Training(train_model(split) if wants_model else None, cross_validate(split.recipe, split.train, folds))
+    if wants_results and not len(split.test):
+        raise SettingError("the input has no test part; add a test input, or give --folds 5, --holdout 0.2 or --save")
+    model = train_model(split)
+    return Training(model, model.classify(split.test) if len(split.test) else None)
