@@ -38,6 +38,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 reference: install
 	$(BIN)/python scripts/reference.py > docs/reference.md

@@ -25,7 +25,7 @@ def test_the_examples_run_and_the_links_lead_somewhere(page):
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings]
     for language, code in re.findall(r"^```(sh|python|make)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if "liblinear-train" in code and not shutil.which("liblinear-train"):
-            pytest.skip("needs liblinear-tools")
+            continue  # test_liblinear_learns_from_the_export skips with the reason
         write("example", code)
         assert shell({"sh": "source example", "python": "python example", "make": "make -f example"}[language])
 

@@ -8,8 +8,10 @@ from support import counted, prf, run, shell
 
 from stwtools.config.reading import Reading
 from stwtools.evaluation.measures import Conventions, evaluate
-from stwtools.training.meta.fitting import fit_meta, judge_documents
-from stwtools.training.model import classify, fit
+from stwtools.storage.models import model_file
+from stwtools.training.fitting import fit
+from stwtools.training.meta.fitting import fit_meta
+from stwtools.training.meta.verdicts import judge_documents
 from stwtools.workflows.corpus import read_corpus
 
 FILES = {
@@ -29,7 +31,7 @@ def corpus(corpora, name, split=None):
 
 def f1(source, **options):
     split = counted(source, **options)
-    found = evaluate(classify(fit(split.recipe, split.train), split.test)[1], Conventions())
+    found = evaluate(fit(split.recipe, split.train).classify(split.test)[1], Conventions())
     return 100 * np.array([found["micro"]["f1"], found["macro"]["f1"]])
 
 
@@ -70,12 +72,12 @@ def test_tsengs_set_up(corpora):
 @pytest.mark.parametrize(
     ("name", "least"),
     {
-        "reuters": [90, 63],
-        "ohsumed": [69.5, 66],
-        "trec": [84, 0],
-        "banking": [89.5, 0],
-        "cooking": [55, 43],
-        "pcweb": [85, 0],
+        "reuters": [90.3, 64.5],
+        "ohsumed": [70.3, 66.5],
+        "trec": [84.4, 72.5],
+        "banking": [90.2, 90.2],
+        "cooking": [57.5, 45.2],
+        "pcweb": [85.2, 75],
     }.items(),
 )
 def test_the_default(corpora, name, least):
@@ -83,7 +85,14 @@ def test_the_default(corpora, name, least):
 
 
 def test_auto_passes_bert_on_reuters(corpora):
-    assert (f1(corpus(corpora, "reuters"), auto=True) >= [90.8, 66]).all()
+    assert (f1(corpus(corpora, "reuters"), auto=True) >= [91.2, 70]).all()
+
+
+@pytest.mark.parametrize(("name", "megabytes"), [("reuters", 6), ("cooking", 20)])
+def test_default_models_are_small_and_as_good_as_unpruned_ones(corpora, name, megabytes):
+    split = counted(corpus(corpora, name))
+    assert sum(map(len, model_file(fit(split.recipe, split.train)))) <= megabytes * 10**6
+    assert (abs(f1(corpus(corpora, name)) - f1(corpus(corpora, name), prune=0)) <= [0.1, 0.5]).all()
 
 
 @pytest.mark.parametrize(
@@ -129,7 +138,7 @@ def test_meta_on_reuters(corpora):
     curve = judged(corpus(corpora, "reuters")).curves()["meta-classifier"]
     assert curve.auroc >= 0.95 and curve.coverage_at(0.98) >= 0.73
     verdicts = judged(corpus(corpora, "reuters"), target=0.95)
-    assert verdicts.right[verdicts.accepted].mean() >= 0.95 and verdicts.accepted.mean() >= 0.75
+    assert verdicts.right[verdicts.accepted].mean() >= 0.95 and verdicts.accepted.mean() >= 0.78
 
 
 @pytest.mark.parametrize("name", ["banking", "trec"])

@@ -164,6 +164,6 @@ def test_rows_to_a_block_and_back(random):
 
 def test_room_is_trimmed_to_what_was_filled(matrix):
     entries = len(matrix.values)
-    out = Sparse.room(len(matrix), entries + 9, matrix.width)
+    out = Sparse.allocate(len(matrix), entries + 9, matrix.width)
     out.starts[:], out.columns[:entries], out.values[:entries] = matrix.arrays
     assert_same(out.trimmed(), to_scipy(matrix))
