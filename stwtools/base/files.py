@@ -32,7 +32,7 @@ def codec(encoding: str | None) -> str:
     """The codec for an --encoding option. UTF-8 input may start with a byte order mark."""
     try:
         "".encode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
+    except (LookupError, ValueError):
         raise SettingError(f"{encoding} is not an encoding; try cp1252, latin-1, utf-16 or big5") from None
     return "utf-8-sig" if not encoding or codecs.lookup(encoding).name == "utf-8" else encoding
 
@@ -153,7 +153,7 @@ class InputFile:
         return self._joined(self._pieces)
 
     def archive(self) -> bytes:
-        """All of an archive."""
+        """All of an archive, a spreadsheet or another packed file."""
         error = limits.too_large(self.name, "unpack it and give the folder")
         return self._joined(limits.within_size(self._pieces, limits.LARGEST_HELD, error))
 
@@ -166,6 +166,10 @@ class InputFile:
     def undecoded_text(self) -> bytes:
         """All of a file of lines."""
         return self._joined(limits.within_line_limits(self._pieces, self.name))
+
+    def unlined_text(self, encoding: str | None = None) -> str:
+        """The whole text of a file whose one line may hold all its documents."""
+        return decoded(self.binary(), self.name, encoding)
 
     def text(self, encoding: str | None = None) -> str:
         """The whole text, with every kind of line end as a line feed."""

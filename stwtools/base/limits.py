@@ -9,6 +9,7 @@ LONGEST_TEXT = 50_000_000  # bytes in one line, field or document
 MOST_BLANK_LINES = 1_000_000  # in a row
 LARGEST_HELD = 2 * 2**30  # bytes of a pipe or an archive, which have to be held in memory as they come
 FREE_EXPANSION, MOST_EXPANSION = 256 * 2**20, 50  # text packs to a third or a tenth, and never to a fiftieth
+BYTES_PER_ROW = 100  # what a row of a packed table counts for, besides its cells
 
 Pieces = Iterator[bytes]
 _LINE_END = re.compile(rb"[\r\n]")
@@ -34,16 +35,21 @@ def within_size(pieces: Pieces, most: int, error: DataError) -> Pieces:
         yield piece
 
 
+def check_expansion(size: int, packed_size: int, name: str) -> None:
+    """Stops a small compressed file from filling the memory."""
+    if size > max(FREE_EXPANSION, MOST_EXPANSION * packed_size):
+        raise DataError(
+            f"{name}: expands past the limit of {FREE_EXPANSION // 2**20} MiB and {MOST_EXPANSION} times its own "
+            "size; if it is meant to, unpack it first"
+        )
+
+
 def within_expansion(pieces: Pieces, packed_size: Callable[[], int], name: str) -> Pieces:
-    """Stops a small compressed file from filling the memory. `packed_size` gives the bytes that it has read so far."""
+    """`packed_size` gives the bytes of the compressed file that have been read so far."""
     size = 0
     for piece in pieces:
         size += len(piece)
-        if size > max(FREE_EXPANSION, MOST_EXPANSION * packed_size()):
-            raise DataError(
-                f"{name}: expands past the limit of {FREE_EXPANSION // 2**20} MiB and {MOST_EXPANSION} times its own "
-                "size; if it is meant to, unpack it first"
-            )
+        check_expansion(size, packed_size(), name)
         yield piece
 
 

@@ -1,5 +1,6 @@
 """Threads for work that spends its time in kernels, which run without the interpreter lock."""
 
+import logging
 import os
 import sys
 import threading
@@ -10,7 +11,7 @@ from contextvars import ContextVar
 from numbers import Integral
 from typing import Any, Generic, TypeVar
 
-from stwtools.base.errors import SettingError
+from stwtools.base.errors import SettingError, notes
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -40,7 +41,8 @@ def thread_count() -> int:
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     """Shows a bar for slow work, on a terminal only."""
-    if not label or not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
+    quiet = notes.level > logging.WARNING
+    if not label or quiet or not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
         return items
     from tqdm import tqdm
 
