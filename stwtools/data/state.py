@@ -47,10 +47,10 @@ class StateReader:
         """The state of a component inside this one."""
         return StateReader(self._field(name, dict), f"{self.path}.{name}")
 
-    def parts(self, name: str, fewest: int = 1) -> list["StateReader"]:
-        """The states of several components."""
+    def parts(self, name: str) -> list["StateReader"]:
+        """The states of one or more components."""
         states = self._field(name, list)
-        self.require(len(states) >= fewest, name, "is empty")
+        self.require(states, name, "is empty")
         return [StateReader(state, f"{self.path}.{name}.{place}") for place, state in enumerate(states)]
 
     def flag(self, name: str) -> bool:
@@ -83,6 +83,12 @@ class StateReader:
         value = self._field(name, int)
         self.require(lowest <= value <= highest, name, f"is not from {lowest} to {highest}")
         return value
+
+    def integers(self, name: str, limit: int) -> list[int]:
+        """A list of whole numbers from 0 to below the limit."""
+        values = self._field(name, list)
+        self.require(all(type(value) is int and 0 <= value < limit for value in values), name, "are out of range")
+        return values
 
     def number(self, name: str, lowest: float = -LARGEST_VALUE, highest: float = LARGEST_VALUE) -> float:
         """A number in this range, ends included."""
