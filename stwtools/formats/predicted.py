@@ -3,18 +3,20 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from stwtools.base.names import as_text
-from stwtools.config.reading import Source
+from stwtools.config.layout import Layout
 from stwtools.data.predictions import Batch
-from stwtools.formats.columns import plain
+from stwtools.formats.documents.headings import plain
+from stwtools.formats.documents.lines import LINE_COLUMNS
+from stwtools.formats.labels.cells import cell_text
 from stwtools.formats.results import result_lines
 from stwtools.formats.scores import verdict_word
 
 
-def _results(batches: Iterable[Batch], source: Source) -> Iterator[str]:
+def _results(batches: Iterable[Batch]) -> Iterator[str]:
     for batch in batches:
         yield "".join(result_lines(batch.results.rejecting(batch.accepted) if batch.accepted else batch.results))
 
@@ -33,14 +35,14 @@ def _records(batch: Batch) -> Iterator[dict[str, Any]]:
         yield record
 
 
-def _jsonl(batches: Iterable[Batch], source: Source) -> Iterator[str]:
+def _jsonl(batches: Iterable[Batch]) -> Iterator[str]:
     encode = json.JSONEncoder(ensure_ascii=False).encode
     for batch in batches:
         yield "".join(encode(record) + "\n" for record in _records(batch))
 
 
-def _added_cells(record: dict[str, Any]) -> dict[str, str]:
-    cells = {"category": ", ".join(record["categories"]), "score": ", ".join(map(str, record["scores"]))}
+def _added_cells(record: dict[str, Any], label_separator: str) -> dict[str, str]:
+    cells = {"category": label_separator.join(record["categories"]), "score": ", ".join(map(str, record["scores"]))}
     if "verdict" in record:
         cells |= {"reliability": f"{record['reliability']:.6f}", "verdict": record["verdict"]}
     if "explanation" in record:
@@ -51,21 +53,29 @@ def _added_cells(record: dict[str, Any]) -> dict[str, str]:
     return cells
 
 
-def _csv(batches: Iterable[Batch], source: Source) -> Iterator[str]:
-    header = source.header or ["id", "text"]
+def _csv(batches: Iterable[Batch], given: Layout, trained: Layout) -> Iterator[str]:
+    """With the training table's separators, so that the same spreadsheet or script reads it."""
+    delimiter = trained.delimiter if trained.format == "csv" and given.delimiter != "," else ","
+    label_separator = ", " if trained.style.separator in ("", ",") else trained.style.separator
+    is_table = bool(given.columns.texts) and given.format not in LINE_COLUMNS
+    header = given.columns.names(tuple(range(given.columns.width))) if is_table else ["id", "text"]
     taken = set(map(plain, header))
     for number, batch in enumerate(batches):
-        added = [_added_cells(record) for record in _records(batch)]
+        added = [_added_cells(record, label_separator) for record in _records(batch)]
         rows = [] if number else [[*header, *(f"predicted_{name}" if name in taken else name for name in added[0])]]
         for document, cells in zip(batch.documents, added, strict=True):
-            rows.append([*(document.cells or [document.id, document.text]), *cells.values()])
+            own = map(cell_text, document.cells) if is_table and document.cells else [document.id, document.text]
+            rows.append([*own, *cells.values()])
         text = io.StringIO()
-        csv.writer(text).writerows(map(as_text, row) for row in rows)
+        csv.writer(text, delimiter=delimiter).writerows(map(as_text, row) for row in rows)
         yield text.getvalue()
 
 
-WRITERS: dict[str, Callable[[Iterable[Batch], Source], Iterator[str]]] = {
-    "results": _results,
-    "jsonl": _jsonl,
-    "csv": _csv,
-}
+FORMATS = ["results", "jsonl", "csv"]
+
+
+def predicted_lines(form: str, batches: Iterable[Batch], given: Layout, trained: Layout) -> Iterator[str]:
+    """`given` is the layout of the documents, and `trained` that of the model's training input."""
+    if form == "csv":
+        return _csv(batches, given, trained)
+    return _jsonl(batches) if form == "jsonl" else _results(batches)

@@ -5,8 +5,8 @@ import io
 from importlib.resources import files
 
 from stwtools.data.documents import TEST, TRAIN
-from stwtools.formats.sgml import stories_in
-from stwtools.formats.splits import divide
+from stwtools.formats.documents.sgml import stories_in
+from stwtools.formats.documents.splits import divide
 
 NAME = "sample.sgm"
 

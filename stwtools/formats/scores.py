@@ -11,7 +11,7 @@ from stwtools.base.files import InputFile, display_name
 from stwtools.base.names import category_name, cell_of, escape_cell, unescape
 from stwtools.data.results import Results
 from stwtools.data.scores import Scores
-from stwtools.formats.tables import cells_of, table_rows
+from stwtools.formats.documents.delimited import cells_of, table_rows
 
 MOST_UNEXPLAINED = 0.02  # a rule that mixes thresholds and ranks leaves a few
 

@@ -10,7 +10,7 @@ from stwtools.data.documents import TEST, TRAIN, Document
 from stwtools.formats.categories import largest_first
 
 if TYPE_CHECKING:
-    from stwtools.formats.sgml import Story
+    from stwtools.formats.documents.sgml import Story
 
 _PARTS = {"TRAIN": TRAIN, "TEST": TEST, "TRAINING-SET": TRAIN, "PUBLISHED-TESTSET": TEST}
 
@@ -29,6 +29,7 @@ def _sizes(placed: list[tuple["Story", str]], part: str) -> Counter[str]:
 
 
 def refuse_split(reading: Reading, source: str) -> None:
+    """For an input that is no Reuters markup."""
     if reading.split or reading.keep_unlabelled:
         raise SettingError(
             f"--split and --keep-unlabelled divide Reuters SGML, which {source} is not; give them to 'extract'"
@@ -42,6 +43,7 @@ def divide(
     keep_unlabelled: bool = False,
     text_of: Callable[["Story", tuple[str, ...]], str] = lambda story, _: story.text,
 ) -> list[Document]:
+    """The stories of a split, each with its part and with the split's categories."""
     split = split or DEFAULT_SPLIT
     if repeated := [name for name, count in Counter(story.id for story in stories).items() if count > 1]:
         raise DataError(f"{source}: NEWID {repeated[0]} is on two stories; remove the second copy")

@@ -11,8 +11,9 @@ from stwtools.base.errors import DataError, listed
 from stwtools.base.files import InputFile, decoded, display_name
 from stwtools.base.guard import PathLike
 from stwtools.base.parallel import parallel_map
+from stwtools.config.reading import Reading
 from stwtools.data.documents import clean_labels
-from stwtools.formats.trees import Tree, is_tree, open_tree
+from stwtools.formats.documents.trees import Tree, Workbook, open_input
 
 SGML_ENDINGS, HTML_ENDINGS = (".sgm", ".sgml"), (".htm", ".html")
 STRETCH = 100_000  # characters
@@ -27,6 +28,8 @@ _SIGN_OFF = re.compile(r"(?:M\^)?(?:\.\.\.)?(?:(?i:s?retuer)\s*\n|(?:RETUER|retu
 
 
 class Story(NamedTuple):
+    """One <REUTERS> element."""
+
     id: str
     attributes: dict[str, str]
     topics: list[str]  # as written, so with any repeats
@@ -36,14 +39,17 @@ class Story(NamedTuple):
 
     @property
     def body(self) -> str:
+        """Without the closing "Reuter"."""
         sign_off = _SIGN_OFF.match(self.signed_body[:-41:-1])
         return self.signed_body[: -sign_off.end()].rstrip() if sign_off else self.signed_body
 
     @property
     def text(self) -> str:
+        """The title, then the body."""
         return "\n".join(filter(None, [self.title, self.body]))
 
     def markup(self, labels: tuple[str, ...]) -> str:
+        """The story as a file of its own, with these topics."""
         attributes = "".join(f' {name}="{escape(value)}"' for name, value in self.attributes.items())
         topics = "".join(f"<D>{escape(label, False)}</D>" for label in labels)
         # The sign-off is put back so that reading the story again removes no word of the body.
@@ -118,6 +124,7 @@ def _stories(text: str, name: str) -> Iterator[Story]:
 
 
 def stories_in(text: str, name: str) -> list[Story]:
+    """Of one file's text, which must have at least one."""
     try:
         stories = [story for stretch in _stretches(text) for story in _stories(stretch, name)]
     except DataError:  # an element may enclose all the stories, and a true fault needs the file's line number
@@ -129,14 +136,18 @@ def stories_in(text: str, name: str) -> list[Story]:
 
 
 def has_ending(tree: Tree, endings: tuple[str, ...]) -> list[str]:
+    """The files that have one of these endings."""
     return [name for name in tree if name.lower().endswith(endings)]
 
 
 def stories_of_file(file: InputFile, encoding: str | None) -> list[Story]:
+    """Of one .sgm file."""
     return stories_in(decoded_story(file.undecoded_text(), file.name, encoding), file.name)
 
 
 def stories_of_tree(tree: Tree, source: str, encoding: str | None) -> list[Story]:
+    """Of all the .sgm files, read side by side."""
+
     def read(name: str) -> list[Story]:
         return stories_of_file(tree[name](), encoding)
 
@@ -147,10 +158,15 @@ def stories_of_tree(tree: Tree, source: str, encoding: str | None) -> list[Story
 
 
 def read_stories(path: PathLike, encoding: str | None) -> list[Story]:
-    name = display_name(path)
-    if is_tree(path):
-        return stories_of_tree(open_tree(path), name.rstrip("/"), encoding)
-    return stories_of_file(InputFile.open(path), encoding)
+    """Of a folder, an archive or one file."""
+    name, opened = display_name(path), open_input(path, Reading())
+    if isinstance(opened, Workbook):
+        raise DataError(f"{name} is a spreadsheet, and no Reuters markup; give it to 'weight' or 'train' as it is")
+    return (
+        stories_of_tree(opened, name.rstrip("/"), encoding)
+        if isinstance(opened, dict)
+        else stories_of_file(opened, encoding)
+    )
 
 
 def pages_of_tree(tree: Tree, source: str, encoding: str | None) -> Iterator[Story]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stwtools.base.errors import DataError
+from stwtools.base.errors import DataError, notes
 from stwtools.base.names import NUMBER
 from stwtools.data.documents import Document, clean_labels
 from stwtools.data.features import Features, Vocabulary
@@ -15,7 +15,8 @@ from stwtools.native.sparse import Sparse
 from stwtools.native.strings import Strings
 
 LARGEST_INDEX, LARGEST_VALUE = 2**31 - 1, 1e15
-_ROW = re.compile(r"\s*(?P<labels>[^\s:]+(?:(?<=,)[ \t]+[^\s:]+)*(?!\S))?\s*(?:qid:\S+)?")
+_ROW = re.compile(r"\s*(?P<labels>[^\s:]+(?:(?<=,)[ \t]+[^\s:]+)*(?!\S))?(?:\s*(?:qid|sid):\S+)*")
+_COST = re.compile(r"\s*(?<!\S)cost:\S+")
 _SHAPE_LINE = re.compile(r"\s*\d+ \d+ \d+\s*")  # rows, features and labels, as extreme classification sets begin
 
 
@@ -24,14 +25,39 @@ def plain_label(label: str) -> str:
     return f"{float(label) + 0:.15g}" if NUMBER.fullmatch(label) else label
 
 
-def svmlight_documents(lines: Iterator[str]) -> Iterator[Document]:
-    count = 0
+def _may_lack_labels(head: list[str]) -> bool:
+    """Whether the first rows are multi-label: some have no label or several."""
+    starts = [start for line in head if (row := line.partition("#")[0].rstrip()) and (start := _ROW.match(row))]
+    return any(not start["labels"] or "," in start["labels"] for start in starts)
+
+
+def svmlight_documents(head: list[str], lines: Iterator[str], source: str) -> Iterator[Document]:
+    """A row without labels and features is written as one space, or by some tools as an empty line."""
+    empty_lines_count, count = _may_lack_labels(head), 0
+    empty_lines: list[int] = []
+    has_costs = False
     for number, line in enumerate(lines, 1):
         row = line.partition("#")[0].rstrip()
-        if row and not (number == 1 and _SHAPE_LINE.fullmatch(row)) and (start := _ROW.match(row)):
+        if not row and line.rstrip("\r\n") != " ":
+            if empty_lines_count and count and not line.strip():
+                empty_lines.append(number)  # those at the end of the file are no rows
+            continue
+        if number == 1 and _SHAPE_LINE.fullmatch(row):
+            continue
+        for empty_line in empty_lines:
             count += 1
-            labels = clean_labels(*(plain_label(label.strip()) for label in (start["labels"] or "").split(",")))
-            yield Document(str(count), row[start.end() :], labels, line=number)
+            yield Document(str(count), "", (), line=empty_line)
+        empty_lines.clear()
+        if "cost:" in row:
+            has_costs = True
+            row = _COST.sub("", row)
+        start = _ROW.match(row)
+        assert start  # every part of the pattern is optional
+        count += 1
+        labels = clean_labels(*(plain_label(label.strip()) for label in (start["labels"] or "").split(",")))
+        yield Document(str(count), row[start.end() :], labels, line=number)
+    if has_costs:
+        notes.warning(f"{source}: the rows' cost: factors are not used; every row counts alike")
 
 
 def _features(documents: Sequence[Document], source: str) -> Sparse:

@@ -3,17 +3,19 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from stwtools.base.errors import DataError, listed, notes
 from stwtools.config.reading import Reading
 from stwtools.data.documents import TEST, TRAIN, Document, clean_labels
-from stwtools.formats import sgml
-from stwtools.formats.categories import read_categories
-from stwtools.formats.splits import divide, refuse_split
-from stwtools.formats.trees import Tree, below, natural_order, open_tree
+from stwtools.data.results import Names
+from stwtools.formats.categories import parse_categories, read_categories
+from stwtools.formats.documents import sgml
+from stwtools.formats.documents.splits import divide
+from stwtools.formats.documents.trees import Tree, below, natural_order
 
+NLTK_LIST = "cats.txt"
 _PART_NAMES = {TRAIN: re.compile(r"\btrain(ing)?\b"), TEST: re.compile(r"\btest(ing)?\b")}
 
 
@@ -38,8 +40,8 @@ def _text(tree: Tree, name: str, source: str, reading: Reading) -> str:
     return text
 
 
-def _listed_texts(tree: Tree, source: str, reading: Reading, files: tuple[str, ...]) -> Iterator[Document]:
-    tables = [read_categories(path, reading.encoding, reading.sep) for path in files]
+def _listed_texts(tree: Tree, source: str, reading: Reading, lists: dict[str, dict[str, Names]]) -> Iterator[Document]:
+    files, tables = list(lists), list(lists.values())
     part_of = {folder: part for part, folder in _parts(tree).items()}
     used: list[set[str]] = [set() for _ in tables]
     unlisted = 0
@@ -49,7 +51,7 @@ def _listed_texts(tree: Tree, source: str, reading: Reading, files: tuple[str, .
         spellings += [f"{os.path.basename(source)}/{spelling}" for spelling in spellings[:2]]
         key = next((key for key in spellings if any(key in table for table in tables)), None)
         if key is None:
-            unlisted += name not in ("cats.txt", "README", "stopwords")
+            unlisted += name not in (NLTK_LIST, "README", "stopwords")
             continue
         labels = {table[key] for table in tables if key in table}
         if len(labels) > 1:
@@ -92,9 +94,7 @@ def _documents(tree: Tree, source: str, reading: Reading, part: str = "") -> Ite
     if parts := {} if part else _parts(tree):
         for inner_part, folder in parts.items():
             yield from _documents(below(tree, folder), f"{source}/{folder}", reading, inner_part)
-    elif folders and not (
-        reading.predicting and set(clean_labels(*folders)).isdisjoint(reading.known_categories or ())
-    ):
+    elif folders and not (reading.predicting and set(clean_labels(*folders)).isdisjoint(reading.known_categories)):
         yield from _by_category(tree, source, reading, part)
     elif pages and b"<REUTERS" in tree[pages[0]]().document():
         stories = sgml.pages_of_tree(tree, source, reading.encoding)
@@ -102,7 +102,7 @@ def _documents(tree: Tree, source: str, reading: Reading, part: str = "") -> Ite
     elif reading.for_training:
         raise DataError(
             f"{source} has no folder per category; for a folder of texts give --cats FILE, and for a table give the "
-            f"file itself (it holds {listed(tree, 4)})"
+            f"file itself, unpacked (it holds {listed(tree, 4)})"
         )
     else:
         yield from (
@@ -110,12 +110,15 @@ def _documents(tree: Tree, source: str, reading: Reading, part: str = "") -> Ite
         )
 
 
-def read_folder(path: str, reading: Reading) -> Iterator[Document]:
-    tree, source = open_tree(path), path.rstrip("/")
-    own_list = os.path.join(path, "cats.txt")
-    lists = reading.cats or (own_list,) * (os.path.isfile(own_list) and bool(_parts(tree)))
-    if not lists and sgml.has_ending(tree, sgml.SGML_ENDINGS):
+def read_folder(tree: Tree, source: str, reading: Reading) -> tuple[str, Iterable[Document]]:
+    """The name of the folder's format, and its documents."""
+    lists = {path: read_categories(path, reading.encoding, reading.sep) for path in reading.cats}
+    if not lists and NLTK_LIST in tree and _parts(tree):
+        file = tree[NLTK_LIST]()
+        lists = {file.name: parse_categories(file.text(reading.encoding), file.name, reading.sep)}
+    if lists:
+        return "texts", _listed_texts(tree, source, reading, lists)
+    if sgml.has_ending(tree, sgml.SGML_ENDINGS):
         stories = sgml.stories_of_tree(tree, source, reading.encoding)
-        return iter(divide(stories, source, reading.split, reading.keep_unlabelled))
-    refuse_split(reading, source)
-    return _listed_texts(tree, source, reading, lists) if lists else _documents(tree, source, reading)
+        return "reuters", divide(stories, source, reading.split, reading.keep_unlabelled)
+    return "folders", _documents(tree, source, reading)

@@ -1,12 +1,13 @@
 """Labels as a Python program gives them: one for each document, a list for each, or a 0/1 matrix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from stwtools.base.errors import DataError
 from stwtools.data.results import Names
+from stwtools.formats.labels.cells import BadLabel, decide_style, is_missing, items_in, key_of, truths_in
 
 LABEL_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -29,9 +30,35 @@ def is_matrix(labels: Any) -> bool:
     return len(labels[0]) > 1 and {value for row in labels for value in row} <= {0, 1}
 
 
-def is_missing(label: Any) -> bool:
-    """None, or NumPy's or pandas' missing value."""
-    return label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>"))
+def parsed(labels: Any, label_sep: str | None = None) -> tuple[Any, set[str]]:
+    """A matrix as it is, and other labels as a list, with cells such as "['a', 'b']" read as a table's are.
+
+    The second part has the names that stood in plain strings.
+    """
+    labels = as_column(labels)
+    if getattr(labels, "ndim", 1) != 1:
+        return labels, set()
+    cells = list(labels)
+    distinct = {key_of(cell): cell for cell in cells}
+    style = decide_style(distinct.values(), label_sep, plural=False, known=None)
+    rows: dict[Hashable, Any] = {}
+    plain_names: set[str] = set()
+    for key, cell in distinct.items():
+        try:
+            values, is_list = items_in(cell, style)
+        except BadLabel as error:
+            raise DataError(f"y: {error}; give a label or a list of labels for each document") from None
+        if style.positions and not is_missing(cell):
+            rows[key] = [int(bool(truth)) for truth in truths_in(values)]
+        elif is_list:
+            rows[key] = list(values)
+        elif isinstance(cell, str) and (style.separator or values != [cell]):
+            rows[key] = [value.strip() for value in values if value.strip()]
+            plain_names.update(rows[key])
+        else:
+            rows[key] = cell
+            plain_names.update([cell] if isinstance(cell, str) else [])
+    return [rows[key_of(cell)] for cell in cells], plain_names
 
 
 def label_lists(labels: Any, matrix: bool) -> list[list[Any]]:
@@ -50,7 +77,7 @@ def named_labels(
     answers: Iterable[Any], outputs: Iterable[Any], categories: Sequence[Any] | None = None
 ) -> tuple[list[Names], list[Names], list[str] | None]:
     """All three as category names, from labels in any form that `TextClassifier` takes."""
-    sides = [as_column(side) if hasattr(side, "shape") else list(side) for side in (answers, outputs)]
+    sides = [parsed(side)[0] for side in (answers, outputs)]
     spellings: dict[Any, str] = {}  # 1, 1.0 and True are one label
 
     def name_of(label: Any) -> str:
