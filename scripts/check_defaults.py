@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from stwtools.config.reading import Reading
+from stwtools.config.reading import Inputs, Reading
 from stwtools.evaluation.measures import Conventions, evaluate
 from stwtools.evaluation.tables import as_markdown
 from stwtools.training.fitting import cross_validate
@@ -38,7 +38,7 @@ def f1(corpus, options):
     return f"{100 * found['micro']['f1']:.1f} / {100 * found['macro']['f1']:.1f}"
 
 
-corpora = [read_corpus([str(Path(sys.argv[1], path))], Reading()) for path in TRAINING_PARTS.values()]
+corpora = [read_corpus(Inputs.of([str(Path(sys.argv[1], path))]), Reading()) for path in TRAINING_PARTS.values()]
 rows = [["Change", *TRAINING_PARTS]]
 for change in CHANGES:
     name = " ".join(f"--{option.replace('_', '-')} {value}" for option, value in change.items()) or "none"

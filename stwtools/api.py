@@ -7,11 +7,13 @@ from typing import Any
 
 from stwtools.base.errors import DataError, SettingError, listed
 from stwtools.base.guard import PathLike
-from stwtools.config.reading import reading_from, take_reading_options
+from stwtools.config.reading import Inputs, reading_from, take_reading_options
 from stwtools.data.results import Results
 from stwtools.evaluation.measures import Conventions, evaluate
-from stwtools.formats.python_labels import named_labels
+from stwtools.formats.labels.python import named_labels
 from stwtools.workflows.corpus import read_corpus
+
+Paths = PathLike | list[PathLike] | tuple[PathLike, ...]
 
 
 @dataclass(frozen=True)
@@ -23,17 +25,24 @@ class Part:
     labels: list[Any]  # a name for each document of single-label data, and otherwise a list of names
 
 
+def _paths(inputs: Paths | None) -> tuple[str, ...]:
+    several = inputs if isinstance(inputs, list | tuple) else [inputs] if inputs else []
+    return tuple(os.fspath(path) for path in several)
+
+
 def load_split(
-    train: PathLike, test: PathLike | None = None, *, holdout: float | None = None, **options: Any
+    train: Paths, test: Paths | None = None, *, holdout: float | None = None, **options: Any
 ) -> tuple[Part, Part]:
-    """The training and test parts of any input that the commands read.
+    """The training and test parts of any inputs that the commands read. Each part takes one path or a list.
 
     `options` are the commands' input options, such as `split="modapte10"`, `encoding` or `text_column`.
     """
     reading = reading_from(take_reading_options(options))
     if options:
         raise SettingError(f"unknown input option {listed(options)}")
-    corpus = read_corpus([os.fspath(path) for path in (train, test) if path is not None], reading, holdout)
+    if not _paths(train):
+        raise SettingError("name at least one training input")
+    corpus = read_corpus(Inputs(_paths(train), _paths(test)), reading, holdout)
     if corpus.numeric:
         raise DataError(f"{corpus.train_name} holds vectors, not texts; use sklearn.datasets.load_svmlight_file")
     single_label = all(len(document.labels or ()) == 1 for document in corpus.train + corpus.test)

@@ -26,7 +26,9 @@ from stwtools.data.documents import Document
 from stwtools.data.features import Features, Vocabulary
 from stwtools.data.scores import Scores
 from stwtools.features.vectors import Weighting
-from stwtools.formats.python_labels import LABEL_LISTS, as_column, is_matrix, is_missing, label_lists, named_labels
+from stwtools.formats.labels import checks
+from stwtools.formats.labels.cells import is_missing
+from stwtools.formats.labels.python import LABEL_LISTS, as_column, is_matrix, label_lists, named_labels, parsed
 from stwtools.native.sparse import Sparse
 from stwtools.native.strings import Strings
 from stwtools.storage.models import model_file, read_model
@@ -61,10 +63,25 @@ def _texts(documents: Iterable[str]) -> list[str]:
     return texts
 
 
-def _labels(y: Any, documents: int) -> list[list[Any]]:
+def _parsed(y: Any, label_sep: str | None = None, missing_label: str | None = None) -> Any:
+    """As a list or a matrix, after the checks that a file's labels get."""
     if y is None:
         raise DataError("this estimator requires y to be passed, but the target y is None")
-    y = as_column(y if sparse.issparse(y) or isinstance(y, list | tuple) else np.asarray(y))
+    if not (sparse.issparse(y) or isinstance(y, list | tuple)):
+        y = np.asarray(y)
+    y, plain_names = parsed(y, label_sep)
+    names = set() if is_matrix(y) else {own for row in label_lists(y, False) for own in row if isinstance(own, str)}
+    if not label_sep:
+        checks.refuse_joined_names(plain_names, names, False, lambda _: "y")
+        checks.refuse_leftovers(names, lambda _: "y")
+    if missing_label in names - {"none"}:
+        raise DataError(f"y has the missing label {missing_label!r}; leave unlabelled documents out")
+    if missing_label != "none":
+        checks.refuse_missing_values(names, lambda _: "y")
+    return y
+
+
+def _labels(y: Any, documents: int) -> list[list[Any]]:
     lists = label_lists(y, is_matrix(y))
     if len(lists) != documents or not any(lists):
         raise DataError(f"there are {documents} documents, and labels for {sum(map(bool, lists))}")
@@ -81,16 +98,19 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`stwtools train` on a list of texts.
 
     `y` is one label per text, a list of labels per text, or a 0/1 matrix; `predict` answers in the same form.
-    Every option of `train` that sets the recipe is a parameter, with `_` for `-`. `jobs` is the number of threads.
+    Every option of `train` that sets the recipe is a parameter, with `_` for `-`, and so are `label_sep` and
+    `missing_label`. `jobs` is the number of threads.
     """
 
-    __init__ = _keyword_init(dict.fromkeys([*names_up_to(Stage.LEARNING), "jobs"]))
+    __init__ = _keyword_init(dict.fromkeys([*names_up_to(Stage.LEARNING), "label_sep", "missing_label", "jobs"]))
+    label_sep: str | None
     jobs: int | None
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
         """Learns from texts and their labels."""
-        texts, y = _texts(X), as_column(y)
-        lists, options = _labels(y, len(texts)), self.get_params()
+        texts, options = _texts(X), self.get_params()
+        y = _parsed(y, options.pop("label_sep"), options.pop("missing_label"))
+        lists = _labels(y, len(texts))
         self.form_ = "matrix" if is_matrix(y) else "single"
         if self.form_ == "matrix":
             self.classes_ = np.arange(np.shape(y)[1])
@@ -102,6 +122,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = {label: str(label) for label in self.classes_.tolist()}
         rows = enumerate(zip(texts, lists, strict=True), 1)
         corpus = Corpus([Document(str(row), text, tuple({names[n]: 0 for n in own})) for row, (text, own) in rows], [])
+        checks.refuse_shared_labels([document.labels for document in corpus.train], "y")
         with threads(options.pop("jobs")):
             self.model_ = train_model(split_of(corpus, read_request(options)))
         return self
@@ -133,7 +154,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """Micro-F1, which on single-label data is the accuracy."""
-        answers, outputs = named_labels(y, self.predict(X))[:2]
+        answers, outputs = named_labels(parsed(y, self.label_sep)[0], self.predict(X))[:2]
         weights = np.ones(len(answers)) if sample_weight is None else column_or_1d(sample_weight, dtype=float)
         check_consistent_length(answers, weights)
         hits = [len(set(answer) & set(output)) for answer, output in zip(answers, outputs, strict=True)]
@@ -187,7 +208,7 @@ class SupervisedWeighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     def fit(self, X: Any, y: Any) -> Self:
         """Learns each term's factor from counts and labels."""
         counts = self._counts(X, reset=True)
-        answers = [tuple({str(label): 0 for label in own}) for own in _labels(y, len(counts))]
+        answers = [tuple({str(label): 0 for label in own}) for own in _labels(_parsed(y, "none", "none"), len(counts))]
         terms = Strings.of(f"{column:010}" for column in range(counts.width))  # so that ties go to the first column
         features = Features(Vocabulary(terms, from_text=False), counts)
         train = Collection([""] * len(counts), answers, features, sorted(set().union(*answers)), single_label=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stwtools.config.reading import Reading
+from stwtools.config.reading import Inputs, Reading
 from stwtools.data.documents import Document
 from stwtools.workflows.corpus import Corpus, read_corpus
 from stwtools.workflows.load import read_request, split_of
@@ -68,7 +68,7 @@ def corpus_of(train, test=()):
 
 
 def counted(source, **options):
-    corpus = source if isinstance(source, Corpus) else read_corpus([str(source)], Reading())
+    corpus = source if isinstance(source, Corpus) else read_corpus(Inputs.of([str(source)]), Reading())
     return split_of(corpus, read_request(options))
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import outputs_of, prf, refusal, run, tsv, write
 
 from stwtools.base.errors import DataError
-from stwtools.config.reading import Reading
+from stwtools.config.reading import Inputs, Reading
 from stwtools.workflows.corpus import read_corpus
 from stwtools.workflows.load import load
 
@@ -19,7 +19,7 @@ CLEAN = [("card lost", ("card",)), ("any fee?", ("fees",)), ("new card", ("card"
 
 
 def read(content, name="in.txt", **options):
-    corpus = read_corpus([write(name, content)], Reading(**options))
+    corpus = read_corpus(Inputs.of([write(name, content)]), Reading(**options))
     return [(document.text.strip(), document.labels) for document in corpus.train]
 
 
@@ -74,8 +74,8 @@ def test_a_line_past_the_limit_is_refused():
 def test_columns_by_name_and_number():
     body = "1,card,card,lost\n2,fees,any,fee?\n3,card,new,card\n"
     expected = [(text.replace(" ", "\n"), labels) for text, labels in CLEAN]
-    assert read(body, "in.csv", label_column="2", text_column=("3", "4")) == expected
-    assert read("n,Kind,p,q\n" + body, label_column="kind", text_column=("p", "q")) == expected
+    assert read(body, "in.csv", label_column=("2",), text_column=("3", "4")) == expected
+    assert read("n,Kind,p,q\n" + body, label_column=("kind",), text_column=("p", "q")) == expected
     assert read("n,class,title,body\n" + body) == expected
 
 
@@ -104,7 +104,7 @@ def test_columns_by_name_and_number():
 )
 def test_a_doubtful_file_is_refused_with_the_cause(content, cause):
     with pytest.raises(DataError, match="in.txt") as error:
-        load([write("in.txt", content)], Reading(), {})
+        load(Inputs.of([write("in.txt", content)]), Reading(), {})
     assert cause in str(error.value)
 
 
@@ -145,7 +145,7 @@ def test_odd_labels_stay_distinct_through_every_stage(tmp_path):
 
 
 def test_repeated_ids_are_made_distinct():
-    corpus = read_corpus([write("in.csv", "id,text,label\n7,x,a\n7,y,b\n7#2,z,b\n")], Reading())
+    corpus = read_corpus(Inputs.of([write("in.csv", "id,text,label\n7,x,a\n7,y,b\n7#2,z,b\n")]), Reading())
     assert len({document.id for document in corpus.train}) == 3
 
 
@@ -156,31 +156,35 @@ def test_folders_merge_copies_and_ignore_clutter():
     with tarfile.open("data.tar.xz", "w:xz") as archive:
         archive.add("data")
     for source in ("data", "data.tar.xz"):
-        found = [(d.id, d.text, d.labels) for d in read_corpus([source], Reading()).train]
+        found = [(d.id, d.text, d.labels) for d in read_corpus(Inputs.of([source]), Reading()).train]
         assert found == [("7", "same", ("C01", "C04")), ("C01/8", "one", ("C01",)), ("C04/8", "other", ("C04",))]
 
 
 def test_the_nltk_folder():
     write("nltk/cats.txt", "test/3 b\ntraining/1 a b\n"), write("nltk/README", "about")
     write("nltk/training/1", "one"), write("nltk/test/3", b"growth.\xfc\x05side")
-    corpus = read_corpus(["nltk"], Reading())
+    corpus = read_corpus(Inputs.of(["nltk"]), Reading())
     assert [(d.id, d.labels) for d in corpus.train + corpus.test] == [("training/1", ("a", "b")), ("test/3", ("b",))]
 
 
 def test_two_folders_may_use_the_same_ids():
     write("p/1.txt", "x"), write("q/1.txt", "y"), write("p.cats", "1 : a\n"), write("q.cats", "1 : b\n")
-    corpus = read_corpus(["p", "q"], Reading(cats=("p.cats", "q.cats")))
+    corpus = read_corpus(Inputs.of(["p", "q"]), Reading(cats=("p.cats", "q.cats")))
     assert (corpus.train[0].labels, corpus.test[0].labels) == (("a",), ("b",))
 
 
 def test_svmlight_rows_keep_their_place_and_values():
-    train = load([write("in", "0,2 1:1 3:1\n 2:1 3:2\n1 1:4 # note\n")], Reading(), {}).train
+    train = load(Inputs.of([write("in", "0,2 1:1 3:1\n 2:1 3:2\n1 1:4 # note\n")]), Reading(), {}).train
     assert train.answers == [("0", "2"), (), ("1",)]
     assert train.counts.dense().tolist() == [[1, 0, 1], [0, 1, 2], [4, 0, 0]]
 
 
 def test_svmlight_files_agree_on_labels_and_columns():
-    split = load([write("a", "1 0:1 2:5\n-1 0:2\n"), write("b", "+1 qid:3 2:5 9:1\n")], Reading(), {"preset": "debole"})
+    split = load(
+        Inputs.of([write("a", "1 0:1 2:5\n-1 0:2\n"), write("b", "+1 qid:3 2:5 9:1\n")]),
+        Reading(),
+        {"preset": "debole"},
+    )
     assert split.test.answers == [("1",)] and split.test.counts.dense().tolist() == [[0, 5]]
     assert (split.recipe.scheme, split.recipe.tf, split.recipe.norm) == ("none", "raw", "none")
 
@@ -211,7 +215,7 @@ pieces += ['{"text":', '"label":', "}", "<REUTERS NEWID='1'>", "</REUTERS>", "sp
 @given(st.lists(st.sampled_from(pieces), max_size=25).map("".join), st.sampled_from(["in.txt", "in.csv", "in.jsonl"]))
 def test_any_file_is_read_or_refused(content, name):
     with contextlib.suppress(DataError):
-        train = load([write(name, content)], Reading(), {}).train
+        train = load(Inputs.of([write(name, content)]), Reading(), {}).train
         assert len(train.counts) == len(train.answers) > 0
 
 
@@ -257,7 +261,3 @@ def test_a_longer_column_is_not_left_out_for_one_with_a_usual_name():
 
 def test_a_table_with_colons_is_no_category_file():
     assert run("cats", "-Odump", write("a.csv", "text,label\nRe : lost,a\nRe : fee,a\n")).stdout == "a\t2\n"
-
-
-def test_a_spreadsheet_is_to_be_saved_as_csv():
-    assert "as CSV" in refusal("train", write("a.xlsx", b"PK\x03\x04\xff"))

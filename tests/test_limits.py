@@ -16,7 +16,7 @@ from support import refusal, run, shell, write
 
 from stwtools.base import files
 from stwtools.base.errors import DataError
-from stwtools.config.reading import Reading
+from stwtools.config.reading import Inputs, Reading
 from stwtools.workflows.corpus import read_corpus
 
 # The timeout is against a hang. With its 4 GiB, a reader that ignores a limit runs out of memory.
@@ -110,7 +110,7 @@ def test_json_of_any_depth_gives_no_traceback():
 
 def documents_or_none(path):
     try:
-        return [document[:3] for document in read_corpus([path], Reading()).train]
+        return [document[:3] for document in read_corpus(Inputs.of([path]), Reading()).train]
     except DataError:
         return None
 

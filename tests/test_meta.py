@@ -173,9 +173,11 @@ def test_a_test_part_that_contradicts_the_promise_is_named_first():
     for name, wrong_every in (("like.txt", 10**6), ("unlike.txt", 4)):
         labels = ["c0" if row % wrong_every == 1 else own.labels[0] for row, own in enumerate(corpus.test)]
         write(name, "".join(f"{label}\t{own.text}\n" for label, own in zip(labels, corpus.test, strict=True)))
-    assert run("meta", "train.txt", "like.txt", "--target", 0.9).stderr.startswith("the cut meets the")
+    assert "\nthe cut meets the" in run("meta", "train.txt", "like.txt", "--target", 0.9).stderr
     said = run("meta", "train.txt", "unlike.txt", "--target", 0.9).stderr
-    assert said.startswith("the test part contradicts the promise") and "meets" not in said
+    summary = [line for line in said.splitlines() if not line.startswith("stwtools: ")]
+    assert summary[0].startswith("the test part contradicts the promise") and "meets" not in said
+    assert run("meta", "train.txt", "unlike.txt", "--target", 0.9, "--quiet").stderr == summary[0] + "\n"
 
 
 @pytest.mark.parametrize("options", [[], ["--target", 0.5], ["--chars", 4], ["--learner", "knn"]])

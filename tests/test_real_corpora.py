@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import counted, prf, run, shell
 
-from stwtools.config.reading import Reading
+from stwtools.config.reading import Inputs, Reading
 from stwtools.evaluation.measures import Conventions, evaluate
 from stwtools.storage.models import model_file
 from stwtools.training.fitting import fit
@@ -26,7 +26,7 @@ FILES = {
 
 @cache
 def corpus(corpora, name, split=None):
-    return read_corpus([str(corpora / path) for path in FILES[name]], Reading(split=split))
+    return read_corpus(Inputs.of([str(corpora / path) for path in FILES[name]]), Reading(split=split))
 
 
 def f1(source, **options):

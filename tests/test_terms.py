@@ -7,12 +7,13 @@ import pytest
 import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
-from support import run, write
+from support import ROOT, corpus_of, counted, run, write
 
 from stwtools.base.normal_forms import normalised
 from stwtools.features.counting import count_known_terms, learn_terms
 from stwtools.formats.pairs import BadRow, pair_lines, parse_pairs
 from stwtools.native.sparse import Sparse
+from stwtools.storage.models import read_model
 from stwtools.workflows.load import read_request
 
 
@@ -173,3 +174,26 @@ def test_the_shortest_pairs_fit_and_an_unfinished_line_is_left_out():
     assert parse_pairs(b"0:1 1:2\n2:3\n", 3).dense().tolist() == [[1, 2, 0], [0, 0, 3]]
     assert parse_pairs(b"0:1\n1:2", 2).dense().tolist() == [[1, 0]]
     assert len(parse_pairs(b"0:1", 2)) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "stem"),
+    [
+        ("İptal iptal", "porter"),
+        ("KIRIK kırık Kırık", "turkish"),
+        ("İPTAL iptal", "turkish"),
+        ("كتاب كتـــاب كِتَابٌ", "none"),
+    ],
+)
+def test_the_ways_to_type_a_turkish_or_arabic_word_are_one_term(text, stem):
+    def terms(**options):
+        return counted(corpus_of([(text, "a")]), stem=stem, ngrams=1, lead=0, chars=0, **options).train.vocabulary
+
+    assert len(terms()) == 1 < len(terms(fold="case")) == len(terms(preset="tfidf"))
+
+
+def test_a_model_counts_text_as_it_did_in_training():
+    write("train.csv", "text,label\nİptal,cancel\niptal,other\n")
+    results = run("train", "train.csv", "train.csv", "--fold", "case", "--save", "model").stdout
+    assert run("predict", "model", "train.csv").stdout == results and results.startswith("1 : cancel:")
+    assert read_model(ROOT / "tests/stored/version1/knn.model").recipe.fold == "case"

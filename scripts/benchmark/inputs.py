@@ -8,16 +8,16 @@ from pathlib import Path
 from random import Random
 
 from stwtools.base.writing import write_file
-from stwtools.config.reading import Reading
+from stwtools.config.reading import Inputs, Reading
 from stwtools.data.documents import TEST, TRAIN, Document
-from stwtools.formats.tables import table_lines
+from stwtools.formats.documents.delimited import table_lines
 from stwtools.workflows.corpus import read_corpus
 
 WORD = re.compile(r"[A-Za-z]{4,}")
 
 
 def documents_of(*paths, split=None):
-    corpus = read_corpus([str(path) for path in paths], Reading(split=split))
+    corpus = read_corpus(Inputs.of([str(path) for path in paths]), Reading(split=split))
     return [d._replace(split=name) for name, part in ((TRAIN, corpus.train), (TEST, corpus.test)) for d in part]
 
 

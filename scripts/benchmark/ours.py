@@ -13,12 +13,12 @@ def api(path, preset):
 
 def solver(path):
     """Seconds for the SVMs alone, on vectors that are already in memory."""
-    from stwtools.config.reading import Reading
+    from stwtools.config.reading import Inputs, Reading
     from stwtools.features.vectors import Weighting
     from stwtools.learners.svm import fit_svm
     from stwtools.workflows.load import load
 
-    split = load([path], Reading(), {"preset": "tfidf"})
+    split = load(Inputs.of([path]), Reading(), {"preset": "tfidf"})
     vectors = Weighting.fit(split.recipe, split.train).vectors(split.train.counts)
     start = time.perf_counter()
     fit_svm(split.recipe, split.train, vectors)
@@ -27,11 +27,11 @@ def solver(path):
 
 def policy(path, name):
     """Seconds from counts to decisions: factors, SVMs and scores."""
-    from stwtools.config.reading import Reading
+    from stwtools.config.reading import Inputs, Reading
     from stwtools.training.fitting import fit
     from stwtools.workflows.load import load
 
-    split = load([path], Reading(), {"preset": "debole", "policy": name})
+    split = load(Inputs.of([path]), Reading(), {"preset": "debole", "policy": name})
     start = time.perf_counter()
     fit(split.recipe, split.train).classify(split.test)
     print(f"seconds {time.perf_counter() - start}")

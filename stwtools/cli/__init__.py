@@ -37,12 +37,29 @@ COMMANDS = {
 PERL_NAMES = {"GetTitleBody.pl": "extract", "GetCat.pl": "cats", "prf.pl": "prf"}
 
 
+def _silence_notes(ctx: click.Context, parameter: click.Parameter, quiet: bool) -> None:
+    if quiet:
+        notes.setLevel(logging.ERROR)
+
+
+QUIET = click.Option(
+    ["-q", "--quiet"], is_flag=True, expose_value=False, callback=_silence_notes, help="Print errors, but no notes."
+)
+
+
 class LazyGroup(click.Group):
+    """Imports a command only when it runs, and gives each one --quiet."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"stwtools.cli.{cmd_name.replace('-', '_')}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command = import_module(f"stwtools.cli.{cmd_name.replace('-', '_')}").command
+        if QUIET not in command.params:
+            command.params.append(QUIET)
+        return command
 
     def invoke(self, ctx: click.Context) -> None:
         with contextlib.suppress(BrokenPipeError):  # a reader that has seen enough is no failure
@@ -54,7 +71,10 @@ class LazyGroup(click.Group):
 
 
 @click.group(
-    "stwtools", cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    "stwtools",
+    cls=LazyGroup,
+    params=[QUIET],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, "--version", message="stwtools %(version)s")
 def group() -> None:
@@ -108,6 +128,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    """Runs one command, and ends the process."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only slow NumPy's import
     gc.set_threshold(200_000)  # documents are many small objects without cycles; searching them finds nothing
     while os.open(os.devnull, os.O_RDONLY) <= 2:  # a closed standard stream must not lend its number to a file
@@ -128,4 +149,5 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def main_under_perl_name() -> NoReturn:
+    """Runs the command that the name of the script stands for."""
     main([PERL_NAMES[os.path.basename(sys.argv[0]).removesuffix(".exe")], *sys.argv[1:]])

@@ -1,11 +1,12 @@
 """The `meta` command."""
 
+import logging
 from typing import Any
 
 import click
 
 from stwtools.base.arrays import Flags
-from stwtools.base.errors import listed
+from stwtools.base.errors import listed, notes
 from stwtools.base.guard import declare
 from stwtools.base.writing import Content, write_files
 from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin
@@ -22,6 +23,8 @@ from stwtools.training.meta.verdicts import USUAL_TARGET, Verdicts
 from stwtools.training.reliability.target import contradicts
 from stwtools.workflows.meta import judge_outside, train_meta
 
+CONTRADICTS = "contradicts the promise"
+
 
 def _promise(right: Flags, recipe: Recipe, estimated: bool) -> str:
     """`right` is of the accepted documents that have answers."""
@@ -31,7 +34,7 @@ def _promise(right: Flags, recipe: Recipe, estimated: bool) -> str:
     found = f"{percent(right.mean())}% of its accepted documents are right"
     if contradicts(right, target, recipe.confidence):
         return (
-            f"the {part} contradicts the promise of {target:g}: only {found}. Do not rely on this cut for such "
+            f"the {part} {CONTRADICTS} of {target:g}: only {found}. Do not rely on this cut for such "
             "documents; add some of them to the training part"
         )
     return f"the {part} falls short of the target {target:g}, by no more than chance explains: {found}"
@@ -107,7 +110,7 @@ def command(
     elif tables:
         raise click.UsageError("score tables go with --calibration")
     else:
-        model, verdicts, estimated = train_meta(load_training(options, folds, paths), folds)
+        model, verdicts, estimated = train_meta(load_training(options, folds, paths, bool(save)), folds)
         recipe = model.recipe
         if save:
             outputs.append((save, saved(model)))
@@ -119,7 +122,11 @@ def command(
         outputs.append((decisions, decision_lines(results, verdicts.reliability, verdicts.accepted)))
     if plot:
         outputs.append((plot, [plots.rendered(plots.coverage_chart(verdicts.curves(), recipe.target), plot)]))
-    click.echo(_summary(verdicts, recipe, estimated), err=True, nl=False)
+    summary = _summary(verdicts, recipe, estimated)
+    if notes.isEnabledFor(logging.INFO):
+        click.echo(summary, err=True, nl=False)
+    elif CONTRADICTS in summary:  # no mere note
+        click.echo(summary.partition("\n")[0], err=True)
     write_files(
         [*outputs, (output, result_lines(results.where(accepted) if drop_rejected else results.rejecting(accepted)))]
     )

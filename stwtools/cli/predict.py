@@ -8,7 +8,7 @@ from stwtools.base.guard import declare
 from stwtools.base.writing import write_file
 from stwtools.cli.common import PATH, GroupedCommand, inputs_or_stdin, jobs_option, output_option
 from stwtools.cli.stages import reading_options, take_reading
-from stwtools.formats.predicted import WRITERS
+from stwtools.formats.predicted import FORMATS, predicted_lines
 from stwtools.storage.models import read_model
 from stwtools.workflows.predict import open_for, predict
 
@@ -16,7 +16,7 @@ from stwtools.workflows.predict import open_for, predict
 @click.command("predict", cls=GroupedCommand)
 @click.argument("model_path", type=PATH, metavar="MODEL")
 @click.argument("documents", nargs=-1, type=PATH, metavar="[DOCS]")
-@click.option("--format", "form", type=click.Choice(list(WRITERS)),
+@click.option("--format", "form", type=click.Choice(FORMATS),
               help="CSV keeps the input's columns.  [default: results; with --explain, jsonl]")  # fmt: skip
 @click.option("--explain", is_flag=True, help="Name the terms that decided each category.")
 @output_option
@@ -37,8 +37,7 @@ def command(
     if explain and form == "results":
         raise click.UsageError("a result file has no place for explanations; use --format jsonl or csv")
     (path,), reading = inputs_or_stdin(documents), take_reading(options)
-    declare([model_path, path, *reading.cats], [output])
-    model = read_model(model_path)
-    source = open_for(model, path, reading)
-    write = WRITERS[form or ("jsonl" if explain else "results")]
-    write_file(output, write(predict(model, source, explain), source))
+    declare([model_path, path, *reading.cats, reading.label_names], [output])
+    model, source = open_for(read_model(model_path), path, reading)
+    form = form or ("jsonl" if explain else "results")
+    write_file(output, predicted_lines(form, predict(model, source, explain), source.layout, model.layout))

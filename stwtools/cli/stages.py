@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stwtools.base.guard import declare
+from stwtools.base.guard import STANDARD_STREAM, declare
 from stwtools.cli.common import (
     PATH,
     Command,
@@ -20,7 +20,7 @@ from stwtools.cli.common import (
     sep_option,
     stacked,
 )
-from stwtools.config.reading import CHOICES, DEFAULT_SPLIT, Reading, reading_from, take_reading_options
+from stwtools.config.reading import CHOICES, DEFAULT_SPLIT, Inputs, Reading, reading_from, take_reading_options
 from stwtools.config.settings import Setting, Stage, option_name
 
 if TYPE_CHECKING:
@@ -43,9 +43,26 @@ reading_options = stacked(
         input_option("--format-in", type=click.Choice(CHOICES["format_in"]), help="If its first lines do not tell."),
         encoding_option,
         input_option("--text-column", metavar="NAME|N", multiple=True, help="By name, or number from 1; repeatable."),
-        input_option("--label-column", metavar="NAME|N", help="The column with the categories."),
+        input_option(
+            "--label-column",
+            metavar="NAME|N",
+            multiple=True,
+            help="The column with the categories. Of several, each holds names, or 0 and 1 for its own category.",
+        ),
         input_option("--id-column", metavar="NAME|N", help="The column with ids; without one, rows are numbered."),
         input_option("--label-sep", metavar="TEXT|none", help="What separates several categories in one cell."),
+        input_option(
+            "--label-names",
+            type=PATH,
+            metavar="FILE",
+            help="Names for coded labels: 'code<TAB>name' lines, or a name per line from 0.",
+        ),
+        input_option(
+            "--missing-label", metavar="TEXT|none", multiple=True, help="A label, such as NA, that stands for no label."
+        ),
+        input_option("--sheet", metavar="NAME", help="The sheet to read, of a spreadsheet that has several."),
+        input_option("--quote", type=click.Choice(CHOICES["quote"]), help="The quotes around a CSV file's texts."),
+        input_option("--join-lines", is_flag=True, help="In fastText files, a line without labels continues a text."),
         input_option("--cats", type=PATH, multiple=True, help="A category file for a folder of texts; repeatable."),
         sep_option,
         split_options,
@@ -75,6 +92,8 @@ def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], 
     return stacked(
         [
             click.argument("inputs", nargs=-1, type=PATH, metavar="[TRAIN [TEST]]"),
+            click.option("--train", type=PATH, multiple=True, help="A further training input; repeatable."),
+            click.option("--test", type=PATH, multiple=True, help="A further test input; repeatable."),
             output_option,
             jobs_option,
             click.option(
@@ -96,16 +115,24 @@ def stage_options(last: Stage, also: Sequence[str] = ()) -> Callable[[Command], 
 
 
 def take_reading(options: dict[str, Any]) -> Reading:
+    """Removes the input options from a command's options."""
     return reading_from(take_reading_options(options))
 
 
-def load_input(options: dict[str, Any], outputs: Sequence[str | None]) -> "Split":
+def load_input(options: dict[str, Any], outputs: Sequence[str | None], saving: bool = False) -> "Split":
+    """A stage's input, once its outputs are known to be safe. It takes the options that are no settings."""
     from stwtools.config.recipe import SETTINGS
     from stwtools.workflows.load import load
 
-    inputs, reading = inputs_or_stdin(options.pop("inputs"), 2), take_reading(options)
+    positional, train, test = options.pop("inputs"), options.pop("train"), options.pop("test")
+    if len(positional) > 2:
+        raise click.UsageError(f"got {len(positional)} inputs, but takes two; give further ones with --train or --test")
+    inputs = Inputs.of(positional if train else inputs_or_stdin(positional, 2), train, test)
+    paths, reading = [*inputs.train, *inputs.test], take_reading(options)
+    if paths.count(STANDARD_STREAM) > 1:
+        raise click.UsageError("standard input can be read only once")
     named = [declared.path_in(options.get(name)) for name, declared in SETTINGS.items()]
-    declare([*inputs, *reading.cats, *named], outputs)
+    declare([*paths, *reading.cats, reading.label_names, *named], outputs)
     holdout = options.pop("holdout")
     sys.stdout = sys.stderr  # our data bypasses it, and a print() in a user's formula must not get among the data
-    return load(inputs, reading, options, holdout)
+    return load(inputs, reading, options, holdout, saving and not test)

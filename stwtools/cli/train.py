@@ -28,11 +28,11 @@ training_options = stacked(
 )
 
 
-def load_training(options: dict[str, Any], folds: int | None, outputs: list[str | None]) -> Split:
+def load_training(options: dict[str, Any], folds: int | None, outputs: list[str | None], saving: bool) -> Split:
     """The input of train or meta."""
     if folds and options["holdout"]:
         raise click.UsageError("give --folds or --holdout, not both")
-    split = load_input(options, outputs)
+    split = load_input(options, outputs, saving)
     note_settled_categories(split)
     return split
 
@@ -57,10 +57,11 @@ def command(folds: int | None, scores: str | None, save: str | None, output: str
     Examples:
       stwtools train train.csv test.csv | stwtools prf
       stwtools train tickets.csv --folds 5 | stwtools prf -Odetail
+      stwtools train --train seed.xlsx --train more.csv --save tickets.model
       stwtools train tickets.csv --auto --save tickets.model
       stwtools train train-txt test-txt --cats train-cat.txt --cats test-cat.txt --preset debole --learner knn
     """
-    split = load_training(options, folds, [output, scores, save])
+    split = load_training(options, folds, [output, scores, save], bool(save))
     model, classified = train(split, folds, wants_model=bool(save), wants_results=bool(scores) or not save)
     outputs: list[tuple[str, Content]] = []
     if save and model:

@@ -4,7 +4,7 @@ from typing import Any
 
 # fmt: off
 _TFIDF: dict[str, Any] = {
-    "stem": "none", "stopwords": "english", "numbers": "keep", "ngrams": 1, "lead": 0, "chars": 0,
+    "stem": "none", "fold": "case", "stopwords": "english", "numbers": "keep", "ngrams": 1, "lead": 0, "chars": 0,
     "min_df": 1, "min_phrase_df": 1,
     "scheme": "idf", "supervision": 0.25, "name_boost": 1.0, "char_weight": 1.0,
     "policy": "global", "pool": "max", "select": "own",

@@ -29,6 +29,8 @@ class Recipe:
                         words=choices.stemmer_names)
     stopwords: str = setting(TERMS, "none", "Words to drop before stemming.", words=["none", "english"],
                              path_form="FILE")
+    fold: str = setting(TERMS, "case", "Spellings that count as one word: case, or also Turkish i and the vowel marks "
+                        "of Arabic and Hebrew.", words=["case", "marks"])
     numbers: str = setting(TERMS, "keep", "Whether digits are part of words, or separate them.", words=["keep", "drop"])
     ngrams: int = setting(TERMS, 2, "Count phrases of up to N words.", between=(1, 8))
     lead: int = setting(TERMS, 12, "Count the terms of the first N words again, as terms of their own.")

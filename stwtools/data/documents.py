@@ -1,7 +1,7 @@
 """A document as it is read."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stwtools.base.normal_forms import normalised
 
@@ -9,12 +9,14 @@ TRAIN, TEST = "train", "test"
 
 
 class Document(NamedTuple):
+    """A text with its true labels, and where it came from."""
+
     id: str
     text: str
     labels: tuple[str, ...] | None  # None: nobody has labelled it. (): it belongs to no category
     split: str = ""
     line: int = 0
-    cells: list[str] | None = None  # the whole row of a table
+    cells: list[Any] | None = None  # the whole row of a table, for `predict` to write again
 
 
 @lru_cache(4096)

@@ -26,7 +26,7 @@ class Stems(dict[str, str]):
 
     def __init__(self, recipe: Recipe) -> None:
         stop_list = {"none": (), "english": ENGLISH}.get(recipe.stopwords, recipe.stop_list)
-        self.stop_words = {folded(word) for word in stop_list}
+        self.stop_words = {folded(word, recipe) for word in stop_list}
         self.longest_stop_word = max(map(len, self.stop_words), default=0)
         self.stem = None if recipe.stem == "none" else Stemmer.Stemmer(recipe.stem, 0).stemWord
         super().__init__(dict.fromkeys(self.stop_words, ""))
@@ -54,9 +54,7 @@ def _word_batches(recipe: Recipe, texts: Sequence[str]) -> Iterator[Words]:
     spans = [slice(first, stop) for first, stop in zip(cuts, cuts[1:], strict=False)]
     at_once = 4 * thread_count()
     for first in range(0, len(spans), at_once):
-        yield from parallel_map(
-            lambda s: split_words(texts[s], recipe.numbers != "drop"), spans[first : first + at_once]
-        )
+        yield from parallel_map(lambda s: split_words(texts[s], recipe), spans[first : first + at_once])
 
 
 def _count_batch(recipe: Recipe, words: Words, known_stems: Stems, table: StringTable) -> Sparse:

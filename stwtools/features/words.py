@@ -1,5 +1,6 @@
 """Text to words, in any script."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ import numpy as np
 
 from stwtools.base.arrays import Bytes, Flags, Ints, Longs
 from stwtools.base.normal_forms import normalised
+from stwtools.config.recipe import Recipe
 from stwtools.native.kernels import text as kernels
 from stwtools.native.sparse import starts_of
 from stwtools.native.strings import Strings, StringTable, code_points
@@ -25,6 +27,8 @@ UNSPACED_RANGES = [
 ]
 EMOJI_RANGES = [(0x2600, 0x27BF), (0x1F300, 0x1FAFF)]
 VARIATION_SELECTORS = range(0xFE00, 0xFE10)
+# Arabic's tatweel and vowel marks, and Hebrew's points and accents, which a writer may put in or leave out.
+_OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u0652\u0670\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]")
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,17 @@ class Words:
     spaced: Flags
 
 
-def folded(text: str) -> str:
+def folded(text: str, recipe: Recipe) -> str:
     """One spelling for all the ways to type a word: case, composition, width, apostrophes and soft hyphens."""
+    folds_marks = recipe.fold == "marks"
+    text = normalised("NFKC", text)
+    if folds_marks and recipe.stem == "turkish":
+        text = text.replace("I", "ı")
     if text.isascii():
         return text.lower()
-    return normalised("NFKC", text).casefold().replace("\u2019", "'").replace("\u00ad", "")
+    text = text.casefold().replace("\u2019", "'").replace("\u00ad", "")
+    # Case folding makes İ an i with a second dot.
+    return _OPTIONAL_MARKS.sub("", text.replace("i\u0307", "i")) if folds_marks else text
 
 
 def _class_of(code: int, digits: bool) -> int:
@@ -65,12 +75,12 @@ def _classes(text: str, codes: Ints, digits: bool) -> Bytes:
     return classes
 
 
-def split_words(texts: Sequence[str], digits: bool) -> Words:
-    """The folded words of each text. Without `digits`, a digit separates words as a space does."""
-    lowered = [folded(text) for text in texts]
+def split_words(texts: Sequence[str], recipe: Recipe) -> Words:
+    """The folded words of each text. Under --numbers drop, a digit separates words as a space does."""
+    lowered = [folded(text, recipe) for text in texts]
     joined = "\n".join([*lowered, ""])
     codes = code_points(joined)
-    classes = _classes(joined, codes, digits)
+    classes = _classes(joined, codes, digits=recipe.numbers != "drop")
     text_starts = starts_of([len(text) + 1 for text in lowered])
     numbers = np.empty(kernels.WORDS_PER_LETTER * len(codes), np.int32)
     starts = np.zeros(len(texts) + 1, np.int64)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from stwtools.base.errors import notes
+from stwtools.config.layout import Columns, Layout
 from stwtools.config.recipe import SETTINGS, names_of, names_up_to
 from stwtools.config.settings import Stage
 from stwtools.data.state import State
@@ -62,8 +63,21 @@ def _recipe(old: State) -> State:
     }
 
 
-def _layout(old_recipe: State) -> list[State]:
-    return [{"option": option, "value": value} for option, value in old_recipe["layout"]]
+def _layout(old_recipe: State) -> State:
+    """Version 1 kept pairs of an input option and its value, and of the columns only those with unusual names."""
+    pairs, options = old_recipe["layout"], dict(old_recipe["layout"])
+    roles = [option for option, _ in pairs if option.endswith("_column")]
+    texts, labels, ids = (
+        tuple(place for place, role in enumerate(roles) if role == f"{wanted}_column")
+        for wanted in ("text", "label", "id")
+    )
+    header = tuple(value for option, value in pairs if option.endswith("_column"))
+    return Layout(
+        format=options.get("format_in", ""),
+        columns=Columns(header, len(header), texts, labels, id=min(ids, default=None)),
+        label_sep=options.get("label_sep", ""),
+        label_spelling=options.get("label_spelling", ""),
+    ).state()
 
 
 def _factors(old: State) -> State:

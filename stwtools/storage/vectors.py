@@ -8,6 +8,7 @@ import numpy as np
 
 from stwtools.base.files import InputFile
 from stwtools.base.names import cell_of, escape, escape_cell, names_in_cell, unescape
+from stwtools.config.layout import Layout
 from stwtools.config.recipe import Recipe
 from stwtools.config.settings import Stage
 from stwtools.data.collection import Collection
@@ -15,8 +16,8 @@ from stwtools.data.documents import TEST, TRAIN
 from stwtools.data.features import Dimensions, Features, Vocabulary
 from stwtools.data.state import DamagedState, StateReader
 from stwtools.features.factors import Factors, GlobalFactors, LocalFactors, factors_from_state
+from stwtools.formats.documents.svmlight import LARGEST_VALUE
 from stwtools.formats.pairs import pair_lines, parse_pairs
-from stwtools.formats.svmlight import LARGEST_VALUE
 from stwtools.learners.catalogue import Precomputed
 from stwtools.learners.virtual import Edits, VirtualExamples
 from stwtools.native.sparse import Sparse
@@ -69,7 +70,7 @@ def vector_file(split: Split) -> Iterator[bytes]:
     description = {
         "recipe": recipe.state(),
         "chosen": sorted(split.chosen),
-        "layout": [{"option": option, "value": value} for option, value in split.layout],
+        "layout": split.layout.state(),
         "categories": train.categories,
         "single_label": train.single_label,
         "vocabulary": train.vocabulary.description(),
@@ -161,7 +162,7 @@ def _read_split(sections: Sections, description: StateReader) -> Split:
         recipe,
         train,
         test,
-        layout=tuple((item.text("option"), item.text("value")) for item in description.parts("layout", fewest=0)),
+        layout=Layout.from_state(description.part("layout")),
         chosen=frozenset(description.texts("chosen")),
         first_copies=_read_copies(sections, len(train)),
         precomputed=Precomputed(_read_factors(sections, recipe, train), virtual),

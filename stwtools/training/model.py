@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stwtools.base.arrays import Flags
-from stwtools.config.reading import Layout
+from stwtools.config.layout import Layout
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
 from stwtools.data.features import Dimensions, Features, Vocabulary
@@ -39,7 +39,7 @@ class Model:
     scorer: Scorer
     rule: Rule
     meta: MetaClassifier | None = None
-    layout: Layout = ()  # how the training input was read, so that `predict` reads its own alike
+    layout: Layout = Layout()  # how the training input was read, so that `predict` reads its own alike
 
     def classify(self, documents: Collection) -> Classified:
         """The base classifier's decisions, which no meta-classifier has judged."""
@@ -57,7 +57,7 @@ class Model:
         order = self.vocabulary.stored_order()
         return {
             "recipe": self.recipe.state(),
-            "layout": [{"option": option, "value": value} for option, value in self.layout],
+            "layout": self.layout.state(),
             "categories": self.categories,
             "single_label": self.single_label,
             "vocabulary": self.vocabulary.state(order),
@@ -79,5 +79,5 @@ class Model:
             scorer=(Ensemble.from_state if scorer.text("kind") == "ensemble" else scorer_from_state)(scorer, size),
             rule=Rule.from_state(state.part("rule"), size),
             meta=MetaClassifier.from_state(state.part("meta"), size) if state.has("meta") else None,
-            layout=tuple((item.text("option"), item.text("value")) for item in state.parts("layout", fewest=0)),
+            layout=Layout.from_state(state.part("layout")),
         )

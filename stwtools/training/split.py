@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stwtools.config.reading import Layout
+from stwtools.config.layout import Layout
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
 from stwtools.learners.catalogue import NOTHING_PRECOMPUTED, Precomputed
@@ -15,7 +15,7 @@ class Split:
     recipe: Recipe
     train: Collection
     test: Collection
-    layout: Layout = ()  # how the training input was read
+    layout: Layout = Layout()  # how the training input was read
     chosen: frozenset[str] = frozenset()  # the settings that a user or a preset gave, which a later --auto leaves alone
     first_copies: list[int] | None = None  # for each training document, the first with its text; for --holdout
     precomputed: Precomputed = NOTHING_PRECOMPUTED

@@ -3,32 +3,32 @@
 from collections.abc import Iterable
 
 from stwtools.base.errors import DataError, notes
-from stwtools.base.files import InputFile, display_name, is_container
+from stwtools.base.files import InputFile, is_container
 from stwtools.base.writing import write_files
 from stwtools.config.reading import Reading
 from stwtools.data.results import Names
 from stwtools.formats.categories import category_lines, is_category_file, parse_categories, read_categories
-from stwtools.formats.tables import find_header
-from stwtools.formats.trees import is_tree
+from stwtools.formats.documents.headings import find_header
+from stwtools.formats.documents.trees import open_input
 
 
 def assignments_in(path: str, reading: Reading) -> Iterable[tuple[str, Names]]:
     """Of a category file, a vector file, or any input of labelled documents."""
-    source, file = display_name(path), None
-    if not is_tree(path):
-        file = InputFile.open(path)
-        if is_container(file.start()):
+    opened = open_input(path, reading)
+    if isinstance(opened, InputFile):
+        if is_container(opened.start()):
             from stwtools.storage.vectors import read_vectors
 
-            split, _ = read_vectors(file)
+            split, _ = read_vectors(opened)
             return zip(split.train.ids + split.test.ids, split.train.answers + split.test.answers, strict=True)
-        start = file.start(20_000).decode(reading.encoding or "utf-8", errors="ignore")
-        headed = find_header(start.splitlines()[:50], reading, expected=False)
-        if not (reading.format_in or headed) and is_category_file(start, path):
-            return parse_categories(file.text(reading.encoding), source, reading.sep).items()
-    from stwtools.formats.sources import open_source
+        start = opened.start(20_000).decode(reading.encoding or "utf-8", errors="ignore")
+        is_text = "\0" not in start
+        has_header = is_text and find_header(start.splitlines()[:50], reading, expected=False)
+        if is_text and not (reading.format_in or has_header) and is_category_file(start, opened.name):
+            return parse_categories(opened.text(reading.encoding), opened.name, reading.sep).items()
+    from stwtools.formats.documents.sources import open_source
 
-    return [(document.id, document.labels or ()) for document in open_source(path, reading, file).documents]
+    return [(document.id, document.labels or ()) for document in open_source(path, reading, opened).documents]
 
 
 def keep_shared_categories(paths: list[str], reading: Reading) -> None:

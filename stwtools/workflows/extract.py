@@ -10,10 +10,10 @@ from stwtools.base.names import escape, file_names
 from stwtools.base.writing import write_file, write_folder
 from stwtools.config.reading import Reading
 from stwtools.data.documents import TRAIN
-from stwtools.formats.sgml import Story, pages_of_tree, read_stories
-from stwtools.formats.splits import divide
-from stwtools.formats.tables import table_lines
-from stwtools.formats.trees import open_tree
+from stwtools.formats.documents.delimited import table_lines
+from stwtools.formats.documents.sgml import Story, pages_of_tree, read_stories
+from stwtools.formats.documents.splits import divide
+from stwtools.formats.documents.trees import open_tree
 
 
 def _earlier_stories(folder: Path) -> Iterator[Path]:

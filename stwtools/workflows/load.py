@@ -10,7 +10,8 @@ from stwtools.base.errors import DataError, SettingError, listed, notes
 from stwtools.base.files import InputFile, is_container, read_text
 from stwtools.base.randomness import random_stream
 from stwtools.config import defaults
-from stwtools.config.reading import Reading
+from stwtools.config.layout import Layout
+from stwtools.config.reading import Inputs, Reading
 from stwtools.config.recipe import SETTINGS, Recipe
 from stwtools.config.request import Progress, Request
 from stwtools.config.settings import option_name
@@ -20,14 +21,15 @@ from stwtools.data.documents import Document
 from stwtools.data.features import Features, Vocabulary
 from stwtools.data.results import Names
 from stwtools.features.counting import count_known_terms, learn_terms
-from stwtools.formats.sources import open_source
-from stwtools.formats.svmlight import feature_values
-from stwtools.formats.trees import is_tree
+from stwtools.formats.documents.svmlight import feature_values
+from stwtools.formats.documents.trees import open_input
+from stwtools.formats.labels.checks import refuse_shared_labels
 from stwtools.learners.catalogue import NOTHING_PRECOMPUTED
 from stwtools.storage.vectors import read_vectors
 from stwtools.training.split import Split
 from stwtools.workflows.corpus import Corpus, read_corpus, refuse_second_test_part
 from stwtools.workflows.holdout import held_out_rows
+from stwtools.workflows.reading_note import note_reading
 
 Options = Mapping[str, object]
 MOST_CATEGORIES = 50_000
@@ -135,22 +137,37 @@ def _continued(file: InputFile, request: Request) -> Split:
     return split
 
 
-def _load(inputs: Sequence[str], reading: Reading, request: Request, holdout: float | None) -> Split:
-    first = None
-    if not is_tree(inputs[0]):
-        file = InputFile.open(inputs[0])
-        if is_container(file.start()):
-            if len(inputs) > 1 or reading != Reading(holdout_rows=reading.holdout_rows):
-                raise SettingError(f"{file.name} is a vector file, which takes no second input and no input options")
-            split = _continued(file, request)
-            return _held_out(split, holdout, reading.holdout_rows) if holdout else split
-        first = open_source(inputs[0], reading, file)
-    return split_of(read_corpus(inputs, reading, holdout, first), request)
+def check_and_describe(corpus: Corpus, names_test_input: bool = False) -> None:
+    """What every run that learns does with its documents first."""
+    answers = [document.labels for document in corpus.train]
+    refuse_shared_labels(answers, corpus.train_name)
+    note_reading(
+        corpus.train_name, corpus.layout, answers, len(corpus.test), corpus.test_name if names_test_input else ""
+    )
 
 
-def load(inputs: Sequence[str], reading: Reading, options: Options, holdout: float | None = None) -> Split:
-    """From a vector file, or from documents by running the earlier stages in memory."""
-    split = _load(inputs, reading, read_request(options), holdout)
+def _load(inputs: Inputs, reading: Reading, request: Request, holdout: float | None, saving: bool) -> Split:
+    first = open_input(inputs.train[0], reading)
+    if isinstance(first, InputFile) and is_container(first.start()):
+        if len(inputs.train + inputs.test) > 1 or reading != Reading(holdout_rows=reading.holdout_rows):
+            raise SettingError(f"{first.name} is a vector file, which takes no second input and no input options")
+        split = _continued(first, request)
+        split = _held_out(split, holdout, reading.holdout_rows) if holdout else split
+        note_reading(first.name, Layout("vector file"), split.train.answers, len(split.test))
+        return split
+    corpus = read_corpus(inputs, reading, holdout, first)
+    check_and_describe(corpus, names_test_input=saving and bool(inputs.test))
+    return split_of(corpus, request)
+
+
+def load(
+    inputs: Inputs, reading: Reading, options: Options, holdout: float | None = None, saving: bool = False
+) -> Split:
+    """From a vector file, or from documents by running the earlier stages in memory.
+
+    A run that is `saving` a model may have meant its second input for training, and is told that it is not.
+    """
+    split = _load(inputs, reading, read_request(options), holdout, saving)
     if idle := [option_name(name) for name, value in options.items() if value and not split.recipe.uses(name)]:
         notes.warning(f"this recipe makes no use of {listed(idle)}; --help says what each is for")
     return split

@@ -17,7 +17,7 @@ from stwtools.base.names import NUMBER, file_names
 from stwtools.data.results import Names, Results
 from stwtools.data.scores import UNCALIBRATED, Scores, results_of
 from stwtools.formats.categories import read_categories, read_category_list
-from stwtools.formats.trees import open_tree
+from stwtools.formats.documents.trees import open_tree
 from stwtools.learners.thresholds import Rule
 
 _ENDINGS = ("", ".txt", ".out", ".pred", ".scores")

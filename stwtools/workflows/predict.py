@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from stwtools.base.errors import DataError, listed, notes
-from stwtools.config.reading import Reading, Source
+from stwtools.base.errors import DataError, SettingError, listed, notes
+from stwtools.config.reading import Purpose, Reading
 from stwtools.data.collection import Collection
 from stwtools.data.documents import Document
 from stwtools.data.features import Features
 from stwtools.data.predictions import Batch, Explanation
 from stwtools.data.results import Results
 from stwtools.data.scores import Scores
-from stwtools.formats.sources import open_source
+from stwtools.formats.documents.sources import Source, open_source
+from stwtools.formats.labels.naming import check_coverage, namer
 from stwtools.native.sparse import Sparse
 from stwtools.training.meta.verdicts import judge_documents
 from stwtools.training.model import Model
@@ -30,17 +31,16 @@ def _needs_all_at_once(model: Model) -> bool:
     return model.rule.shares is not None
 
 
-def open_for(model: Model, path: str, reading: Reading) -> Source:
-    """An input, read as the model's training input was."""
-    as_in_training = replace(
-        reading,
-        label_sep=reading.label_sep or dict(model.layout).get("label_sep"),
-        known_categories=set(model.categories),
-        known_layout=model.layout,
-        predicting=True,
-        streaming=not _needs_all_at_once(model),
-    )
-    return open_source(path, as_in_training)
+def open_for(model: Model, path: str, reading: Reading) -> tuple[Model, Source]:
+    """An input, read as the model's training input was. With --label-names, the model's categories get them too."""
+    as_in_training = reading.after(model.layout, model.categories, Purpose.PREDICTING)
+    source = open_source(path, replace(as_in_training, streaming=not _needs_all_at_once(model)))
+    if reading.label_names:
+        if model.layout.label_names not in ((), source.layout.label_names):
+            raise SettingError("the model has other names for its labels already; leave --label-names out")
+        check_coverage(model.categories, source.layout.label_names, reading.label_names)
+        model = replace(model, categories=[*map(namer(source.layout.label_names), model.categories)])
+    return model, source
 
 
 def _batches(documents: Iterable[Document], model: Model) -> Iterator[list[Document]]:
@@ -87,7 +87,7 @@ def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Bat
     if source.numeric == model.vocabulary.from_text:
         given, learned = ("SVMlight vectors", "text") if source.numeric else ("text", "SVMlight vectors")
         raise DataError(f"{source.name} holds {given}, but the model learned from {learned}")
-    usual = str if ("label_spelling", "exact") in model.layout else spelling_of(model.categories)
+    usual = str if source.layout.label_spelling == "exact" else spelling_of(model.categories)
     known_categories, unknown_answers = set(model.categories), Counter[str]()
     seen = unrecognised = 0
     for documents in filter(None, _batches(source.documents, model)):

@@ -12,7 +12,7 @@ from typing import Any
 from stwtools.base.errors import DataError, SettingError, listed
 from stwtools.base.files import read_text
 from stwtools.base.names import file_names
-from stwtools.config.reading import Reading, reading_from, take_reading_options
+from stwtools.config.reading import Inputs, Reading, reading_from, take_reading_options
 from stwtools.config.recipe import SETTINGS, names_of
 from stwtools.config.settings import Setting, Stage
 
@@ -32,7 +32,7 @@ RUN_SETTINGS = {
 class Data:
     """All that decides which documents a cell sees. Cells with the same data are comparable."""
 
-    inputs: tuple[str, ...]
+    inputs: Inputs
     reading: Reading
     holdout: float | None
     folds: int | None
@@ -85,10 +85,13 @@ def _paths(value: Any, folder: str) -> tuple[str, ...]:
 
 
 def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: str, inputs: Sequence[str]) -> Cell:
-    own_inputs = _paths(settings.pop("inputs", []), folder)
-    if not 1 <= len(inputs or own_inputs) <= 2:
+    positional, train, test = (_paths(settings.pop(key, []), folder) for key in ("inputs", "train", "test"))
+    own_inputs = Inputs.of(inputs) if inputs else Inputs.of(positional, train, test)
+    if not own_inputs.train or len(inputs or positional) > 2:
         raise SettingError('name one or two inputs, as inputs = ["train.csv", "test.csv"] or with --input')
     settings["cats"] = _paths(settings.get("cats", []), folder)
+    if "label_names" in settings:
+        settings["label_names"] = _paths(str(settings["label_names"]), folder)[0]
     reading = reading_from(take_reading_options(settings))
     run = {key: declared.checked(key, settings.pop(key)) for key, declared in RUN_SETTINGS.items() if key in settings}
     if unknown := sorted(settings.keys() - SETTINGS.keys()):
@@ -98,7 +101,7 @@ def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: st
         if SETTINGS[key].path_in(value):
             (options[key],) = _paths(value, folder)
     meta = run.get("command") == "meta" or bool(options.keys() & set(names_of(Stage.META)))
-    data = Data(tuple(inputs) or own_inputs, reading, run.get("holdout"), run.get("folds"))
+    data = Data(own_inputs, reading, run.get("holdout"), run.get("folds"))
     return Cell(name, place, data, options, meta)
 
 

@@ -8,7 +8,7 @@ from stwtools.base.writing import write_files
 from stwtools.config.settings import Stage
 from stwtools.storage.sweeps import SweepFolder
 from stwtools.workflows.corpus import Corpus, read_corpus
-from stwtools.workflows.load import read_request, recipe_for
+from stwtools.workflows.load import check_and_describe, read_request, recipe_for
 from stwtools.workflows.sweep.cells import Deliver, Job, Outcome, Runner
 from stwtools.workflows.sweep.grid import Data, Grid
 from stwtools.workflows.sweep.provenance import code_versions, data_digest, fingerprint
@@ -26,6 +26,7 @@ def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliv
     for cell in grid.cells:
         if cell.data not in corpora:
             corpora[cell.data] = read_corpus(cell.data.inputs, cell.data.reading, cell.data.holdout)
+            check_and_describe(corpora[cell.data])
     digest_of = cache(lambda data: data_digest(corpora[data]))
     errors: dict[str, str] = {}
     fingerprints: dict[str, str] = {}
