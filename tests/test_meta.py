@@ -31,7 +31,7 @@ def test_every_representation_tells_right_from_wrong(representation, scope):
 
 
 def test_only_a_class_with_enough_right_and_wrong_decisions_gets_a_head_of_its_own():
-    corpus = random_corpus(1, 1500, single=True, words=6, categories=3)
+    corpus = random_corpus(1, 1500, single=True, words=6)
     corpus.train.extend(corpus_of([(f"unmistakable u{number}", "easy") for number in range(100)]).train)
     split = counted(corpus, preset="tfidf", scope="local")
     model, estimates = fit_meta(split.recipe, split.train)

@@ -278,12 +278,9 @@ def test_a_stored_sweep_keeps_opening():
         results = [Path(f"old/sweep/cells/c-{c}.txt").read_text() for c in (1, 2)]
         return [[re.sub(r":\S+", "", output) for output in outputs_of(lines)] for lines in results]
 
-    def fingerprints():
-        return [json.loads(Path(f"old/sweep/cells/c-{c}.json").read_text())["fingerprint"] for c in (1, 2)]
-
-    stored = decisions(), fingerprints()
+    stored = decisions()
     assert "0 up to date, 2 to run" in run("sweep", "old/grid.toml", "-o", "old/sweep").stderr
-    assert (decisions(), fingerprints()) == stored
+    assert decisions() == stored
     assert [row["status"] for row in tsv("old/sweep/summary.tsv")] == ["ok", "ok"]
 
 

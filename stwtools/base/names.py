@@ -32,10 +32,12 @@ def escape_cell(name: str) -> str:
 
 
 def cell_of(names: tuple[str, ...]) -> str:
+    """Several names as one cell of a table, with commas between them."""
     return ",".join(map(escape_cell, names))
 
 
 def names_in_cell(cell: str) -> tuple[str, ...]:
+    """The inverse of `cell_of`."""
     return tuple(map(unescape, cell.split(","))) if cell else ()
 
 
@@ -52,6 +54,7 @@ def file_names(names: list[str]) -> list[str]:
 
 
 def unescape(text: str) -> str:
+    """A name as it was before `escape` or `escape_cell`."""
     return text if "%" not in text else _percent_decoded(text)
 
 

@@ -36,6 +36,7 @@ def _cores() -> int:
 
 
 def thread_count() -> int:
+    """As `--jobs` has it, or else the number of cores."""
     return _jobs.get() or _cores()
 
 

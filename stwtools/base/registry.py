@@ -9,6 +9,8 @@ Function = TypeVar("Function")
 
 @dataclass(frozen=True)
 class Entry(Generic[Function]):
+    """A method, with what the help and the reference say of it."""
+
     function: Function
     description: str
     citation: str

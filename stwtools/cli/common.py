@@ -13,6 +13,8 @@ PATH = click.Path(allow_dash=True, readable=False)
 
 
 class GroupedOption(click.Option):
+    """An option that the help lists under a heading."""
+
     def __init__(self, *declarations: Any, heading: str, **attributes: Any) -> None:
         super().__init__(*declarations, **attributes)
         self.heading = heading
@@ -52,6 +54,8 @@ class PerlCommand(GroupedCommand):
 
 
 def stacked(decorators: Iterable[Callable[[Any], Any]]) -> Callable[[Command], Command]:
+    """Several decorators as one, in the order in which they would be written."""
+
     def decorate(command: Command) -> Command:
         for decorator in reversed(list(decorators)):
             command = decorator(command)
@@ -61,6 +65,7 @@ def stacked(decorators: Iterable[Callable[[Any], Any]]) -> Callable[[Command], C
 
 
 def input_option(*declarations: str, **attributes: Any) -> Callable[[Command], Command]:
+    """An option that says how inputs are read."""
     return click.option(*declarations, cls=GroupedOption, heading="Input", **attributes)
 
 
@@ -113,6 +118,7 @@ jobs_option = click.option(
 
 
 def inputs_or_stdin(inputs: Sequence[str], most: int = 1) -> list[str]:
+    """The named inputs, or else standard input unless that is a terminal."""
     if len(inputs) > most:
         raise click.UsageError(f"got {len(inputs)} inputs, but takes at most {most}")
     if not inputs and (sys.stdin is None or sys.stdin.isatty()):

@@ -32,6 +32,7 @@ _styled = matplotlib.rc_context(_STYLE)
 
 
 def format_of(path: str) -> str:
+    """The image format that a file's name asks for."""
     ending = os.path.splitext(path)[1].lower()[1:]
     if ending not in _METADATA:
         raise SettingError(f"{path}: a plot's name ends in .png, .svg or .pdf")
@@ -40,6 +41,7 @@ def format_of(path: str) -> str:
 
 @_styled
 def rendered(figure: Figure, path: str) -> bytes:
+    """The image file's content, which is the same on every run."""
     form, image = format_of(path), io.BytesIO()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -93,6 +95,7 @@ def row_chart(names: Sequence[str], series: Mapping[str, Sequence[float]], title
 
 
 def category_chart(sizes: Mapping[str, int], series: Mapping[str, Sequence[float]], title: str) -> Figure:
+    """A row of scores for each category, with its number of answers."""
     names = [f"{_short(name)} ({size})" for name, size in sizes.items()]
     return row_chart(names, series, title, "percent (answers in brackets)")
 
@@ -120,6 +123,7 @@ def curve_chart(panels: Mapping[str, Mapping[str, Points]], x_name: str, logarit
 
 @_styled
 def coverage_chart(curves: Mapping[str, "Curve"], target: float) -> Figure:
+    """Accuracy against the share of documents that are accepted."""
     figure = Figure((6.4, 4.4), layout="constrained")
     axes, handles, names = figure.subplots(), [], list(curves)
     for colour, style, curve in zip(COLOURS, ["-", "--", "-."], curves.values(), strict=False):

@@ -21,6 +21,8 @@ FEWEST_CATEGORIES = 6  # with five, even winning them all has a chance of over 5
 
 
 class ErrorTest(NamedTuple):
+    """How two systems' errors compare."""
+
     errors_saved: int  # by the first system; negative if it makes more errors than the second
     p: float
 

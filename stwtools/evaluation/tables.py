@@ -12,10 +12,12 @@ _LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "
 
 
 def percent(share: float) -> str:
+    """A share of 1 as a percentage with two decimals."""
     return f"{100 * share:.2f}"
 
 
 def width_of(cell: str) -> int:
+    """Columns on a terminal, where a wide character takes two."""
     return len(cell) if cell.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in cell)
 
 
@@ -32,12 +34,15 @@ def as_plain(table: Table, labels: int = 1) -> str:
 
 
 def as_markdown(table: Table, labels: int = 1) -> str:
+    """The first `labels` columns are aligned left, and the figures right."""
     rows = [[re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", shown(cell)) for cell in row] for row in table]
     rows.insert(1, ["---" if place < labels else "---:" for place in range(len(rows[0]))])
     return "".join("| " + " | ".join(row) + " |\n" for row in rows)
 
 
 def as_latex(table: Table, labels: int = 1) -> str:
+    """A tabular, aligned as in `as_markdown`."""
+
     def escaped(cell: str) -> str:
         return re.sub(r"[\\~^<>|\[\]*&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), shown(cell))
 

@@ -19,6 +19,8 @@ TABLES_RECHECKED = 5
 
 
 class Formula(NamedTuple):
+    """A user's weighting function, with the modules that it was loaded from."""
+
     function: Any
     imports: Imports
 

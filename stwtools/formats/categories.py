@@ -18,6 +18,7 @@ _NLTK_FORM = re.compile(r"\W*(?:training|train|test)/\S+\s")
 
 
 def category_lines(assignments: Iterable[tuple[str, Names]]) -> Iterator[str]:
+    """A category file: `document : categories` on each line."""
     for document, categories in assignments:
         yield escape(document) + " : " + "\t".join(map(escape, categories)) + "\n"
 
@@ -40,6 +41,7 @@ def is_category_file(start: str, path: PathLike) -> bool:
 def read_categories(
     path: PathLike, encoding: str | None = None, sep: str | None = None, rewriting: bool = False
 ) -> dict[str, Names]:
+    """Each document's categories. `rewriting` says that the file is about to be replaced."""
     text = read_text(path, encoding)
     # Nearly any text can be read in NLTK's form, and rewriting some other file would destroy it.
     if rewriting and text.strip() and not is_category_file(text[:20_000], path):
@@ -48,6 +50,7 @@ def read_categories(
 
 
 def parse_categories(text: str, source: str, sep: str | None) -> dict[str, Names]:
+    """From `document : categories` lines, or NLTK's lines without the colon."""
     lines = _numbered_lines(text, source)
     colons = any(len(split_columns(line)) > 1 for _, line in lines)
     lists: dict[str, str] = {}
@@ -69,10 +72,12 @@ def parse_categories(text: str, source: str, sep: str | None) -> dict[str, Names
 
 
 def largest_first(counts: Counter[str]) -> list[str]:
+    """Categories by their number of documents, and equal ones by name."""
     return sorted(counts, key=lambda name: (-counts[name], name))
 
 
 def count_lines(counts: Counter[str]) -> list[str]:
+    """Each category with its number of documents."""
     return [f"{escape_cell(name)}\t{counts[name]}\n" for name in largest_first(counts)]
 
 

@@ -21,6 +21,7 @@ PIECE = 1 << 17
 
 
 def result_lines(results: Results) -> Iterator[str]:
+    """A result file: `document : output : answer` on each line."""
     templates = {
         output: "\t".join(escape(name).replace("%", "%%") + ":%.6f" for name in output)
         for output in set(results.outputs)
@@ -32,6 +33,7 @@ def result_lines(results: Results) -> Iterator[str]:
 
 
 def split_columns(line: str) -> list[str]:
+    """A line's parts between the colons that stand apart."""
     return _COLUMN_BREAK.split(line)
 
 
@@ -112,10 +114,12 @@ def _without_score(token: str) -> str:
 
 
 def tokens_of(names: str, separator: str | None) -> list[str]:
+    """A column's entries as written; without a separator, white space parts them."""
     return names.split() if separator is None else [name.strip() for name in names.split(separator) if name.strip()]
 
 
 def names_of(names: str, separator: str | None) -> Names:
+    """A column's distinct category names."""
     return tuple(dict.fromkeys(map(category_name, tokens_of(names, separator))))
 
 

@@ -12,6 +12,7 @@ NAME = "sample.sgm"
 
 
 def sample_files() -> dict[str, bytes]:
+    """The bundled sample by file name: its SGML, and tables made from that."""
     markup = (files("stwtools") / "sample" / NAME).read_text("utf-8")
     documents = divide(stories_in(markup, NAME), NAME, "r52")
     texts = {NAME: markup}

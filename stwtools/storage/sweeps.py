@@ -17,6 +17,8 @@ OWN_NAMES = ("cells", "plots", "summary.tsv", "categories.tsv", "report.html")
 
 
 class SweepFolder:
+    """Where a sweep keeps each cell's results, so that a later run can reuse them."""
+
     def __init__(self, path: str) -> None:
         self.path = Path(path)
 

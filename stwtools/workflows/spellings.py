@@ -9,6 +9,7 @@ from stwtools.data.documents import Document
 
 
 def respelled(labels: tuple[str, ...], usual: Callable[[str], str]) -> tuple[str, ...]:
+    """The labels in their usual spellings, without the repeats that this makes."""
     return tuple(dict.fromkeys(map(usual, labels)))
 
 

@@ -11,7 +11,8 @@ from stwtools.formats.documents.delimited import cells_of, is_even_table
 TEXT_NAMES = [
     {"text", "texts"},
     {"body", "content", "contents", "document", "sentence", "message", "review", "article", "abstract", "tweet"}
-    | {"utterance", "question", "query", "review_text", "comment_text", "tweet_text", "full_text", "sms"},
+    | {"utterance", "question", "query", "review_text", "comment_text", "tweet_text", "full_text", "sms"}
+    | {"textcontent", "text_content"},
     {"description", "comment", "summary", "post"},
 ]
 TITLE_NAMES = [{"title", "headline", "subject"}]

@@ -13,7 +13,7 @@ from stwtools.data.documents import clean_labels
 from stwtools.data.results import Names
 
 NAMED_SEPARATORS = {"none": "", "tab": "\t", "space": " ", "newline": "\n"}
-NAME_KEYS = ("label", "labels", "name", "category", "categories", "class", "tag", "choices", "value")
+NAME_KEYS = ("label", "labels", "name", "category", "categories", "class", "tag", "choices", "value", "displayName")
 TRUTH_VALUES = {"1": True, "true": True, "0": False, "false": False}
 _SIGNS = TRUTH_VALUES | {"-1": False}
 _UNIT = re.compile(r"\+?(-1|[01])(?:[.,]0*)?(?:e[+-]?0+)?")

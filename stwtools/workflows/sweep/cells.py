@@ -23,6 +23,8 @@ SPLITS_KEPT = 2
 
 @dataclass(frozen=True)
 class Job:
+    """A cell that is to be run."""
+
     cell: Cell
     recipe: Recipe
     code: Mapping[str, str]  # the code that must run it, as `code_versions` describes it
@@ -37,6 +39,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """A cell's result file, or why it has none."""
+
     lines: str = ""
     figures: dict[str, float | None] = field(default_factory=dict)  # those that the result file cannot give
     error: str = ""

@@ -40,6 +40,8 @@ class Data:
 
 @dataclass(frozen=True)
 class Cell:
+    """One experiment of a sweep."""
+
     name: str
     place: dict[str, str]  # its label on each axis
     data: Data
@@ -49,6 +51,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Grid:
+    """The experiments that a sweep file describes."""
+
     title: str
     axes: dict[str, list[str]]
     cells: list[Cell]

@@ -18,12 +18,16 @@ from stwtools.workflows.sweep.grid import Cell, Data, Grid
 
 
 class BaselineTest(NamedTuple):
+    """How a cell compares with its baseline."""
+
     direction: str  # better, worse or equal by the number of errors; otherwise why there is no test
     p: float | None = None
 
 
 @dataclass
 class Row:
+    """What the summary says of one cell."""
+
     cell: Cell
     error: str = ""
     training_documents: int = 0
