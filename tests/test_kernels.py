@@ -1,6 +1,7 @@
 """The checks at a kernel's call, the three ways in which kernels run, and their cache."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -201,7 +202,7 @@ def test_numba_takes_over_when_the_fast_build_fails(table, cause):
     write("abort.py", "import os; os.abort()")
     done = python(SABOTAGED.format(FAILURES[cause]), "train", table, env=environment("fast"))
     assert done.returncode == 0 and done.stdout == run("train", table).stdout, done.stderr
-    (note,) = [line for line in done.stderr.splitlines() if "compiling" not in line]
+    (note,) = [line for line in done.stderr.splitlines() if not re.search("compiling|: read ", line)]
     assert cause in note and "plain numba" in note
 
 
