@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stwtools.base.arrays import Indices, Longs
+from stwtools.base.arrays import Indices, Longs, Shorts
 from stwtools.base.parallel import lazy
 from stwtools.data.features import Features, Vocabulary
 from stwtools.data.results import Names
@@ -20,6 +20,7 @@ class Collection:
     features: Features
     categories: list[str]  # those of the training set; test answers may name others
     single_label: bool
+    name_vectors: Shorts | None = None  # an encoder's, for each category; zeros where its name says nothing
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,9 +1,12 @@
 """A document as it is read."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stwtools.base.normal_forms import normalised
+
+if TYPE_CHECKING:
+    from stwtools.base.arrays import Shorts
 
 TRAIN, TEST = "train", "test"
 
@@ -17,6 +20,7 @@ class Document(NamedTuple):
     split: str = ""
     line: int = 0
     cells: list[Any] | None = None  # the whole row of a table, for `predict` to write again
+    vector: "Shorts | None" = None  # its row of --embeddings
 
 
 @lru_cache(4096)

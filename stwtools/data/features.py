@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stwtools.base.arrays import Flags, Indices, Longs
+from stwtools.base.arrays import Flags, Indices, Longs, Shorts
+from stwtools.data.dense import DenseSpace
 from stwtools.data.state import State, StateReader
 from stwtools.native.kernels.text import GRAM_MARK
 from stwtools.native.sparse import Sparse
@@ -46,6 +47,7 @@ class Vocabulary:
     terms: Strings
     from_text: bool = True
     stem_sample: StemSample | None = None
+    dense: DenseSpace | None = None  # the meaning of the dense columns, if there are such
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -63,7 +65,8 @@ class Vocabulary:
         """The state without the terms, which a vector file lists in a table."""
         sample = self.stem_sample
         stems = sample and {"words": sample.words, "checksum": sample.checksum, "version": sample.stemmer_version}
-        return {"from_text": self.from_text, "stem_sample": stems}
+        dense = self.dense.state() if self.dense else None
+        return {"from_text": self.from_text, "stem_sample": stems, "dense": dense}
 
     def state(self, order: TermOrder) -> State:
         """What a model stores."""
@@ -83,22 +86,30 @@ class Vocabulary:
         if state.has("stem_sample"):
             stems = state.part("stem_sample")
             sample = StemSample(stems.texts("words"), stems.integer("checksum", 0, 2**32), stems.text("version"))
-        return Vocabulary(terms, from_text, sample)
+        dense = DenseSpace.from_state(state.part("dense")) if state.has("dense") else None
+        return Vocabulary(terms, from_text, sample, dense)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """One row per document: its term counts, or its values from an SVMlight file."""
+    """One row per document: its term counts, or its values from an SVMlight file, and any dense vector."""
 
     vocabulary: Vocabulary
     counts: Sparse
+    dense: Shorts | None = None
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def subset(self, rows: Indices) -> "Features":
         """These documents, in this order."""
-        return replace(self, counts=self.counts.select(rows))
+        return replace(self, counts=self.counts.select(rows), dense=None if self.dense is None else self.dense[rows])
+
+    @property
+    def text_vectors(self) -> Shorts:
+        """The dense vectors of the whole texts, without those of their openings."""
+        assert self.dense is not None and self.vocabulary.dense
+        return self.dense[:, : self.vocabulary.dense.width]
 
 
 @dataclass(frozen=True)
@@ -107,3 +118,11 @@ class Dimensions:
 
     terms: int
     categories: int
+    dense_width: int = 0  # of a whole text's vector
+    dense_columns: int = 0  # with those of its opening
+
+    @staticmethod
+    def of(vocabulary: Vocabulary, categories: list[str]) -> "Dimensions":
+        """For a model with these columns and categories."""
+        space = vocabulary.dense or DenseSpace(0)
+        return Dimensions(len(vocabulary), len(categories), space.width, space.columns)

@@ -6,6 +6,7 @@ from stwtools.data.documents import Document
 from stwtools.data.results import Results
 
 Explanation = dict[str, list[tuple[str, float]]]  # for each assigned category, its strongest terms
+Examples = dict[str, list[tuple[str, float]]]  # for each, the ids and cosines of its nearest training documents
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,4 @@ class Batch:
     reliability: list[float] | None = None
     accepted: list[bool] | None = None
     explanations: list[Explanation] | None = None
+    nearest: list[Examples] | None = None  # the explanation of a dense learner

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stwtools.base.arrays import Floats, Ints
+from stwtools.base.arrays import Floats, Ints, Shorts
 from stwtools.native.sparse import Sparse
 
 State = dict[str, Any]
@@ -118,6 +118,12 @@ class StateReader:
         array = self._array(name, "iu", shape)
         self._require_between(name, array, lowest, limit - 1)
         return np.ascontiguousarray(array, np.int32)
+
+    def shorts(self, name: str, shape: Shape) -> Shorts:
+        """An array of this shape, with whole numbers of 16 bits."""
+        array = self._array(name, "iu", shape)
+        self._require_between(name, array, -(2**15), 2**15 - 1)
+        return np.ascontiguousarray(array, np.int16)
 
     def sparse(self, name: str, rows: int | None, width: int, lowest: float = -LARGEST_VALUE) -> Sparse:
         """A matrix of this size, whose every entry lies inside it."""

@@ -70,7 +70,7 @@ class Model:
     def from_state(state: StateReader) -> "Model":
         """The checked inverse of `state`."""
         categories, vocabulary = state.names("categories"), Vocabulary.from_state(state.part("vocabulary"))
-        size, scorer = Dimensions(len(vocabulary), len(categories)), state.part("scorer")
+        size, scorer = Dimensions.of(vocabulary, categories), state.part("scorer")
         return Model(
             recipe=Recipe.from_state(state.part("recipe")),
             categories=categories,
