@@ -27,9 +27,13 @@ def _policy(request: Request) -> dict[str, Any]:
     return {"policy": "global"} if asked.scheme in TERM_SCHEME_NAMES and not selects_terms else {}
 
 
-def recipe_for_texts(request: Request, mean_length: float, single_label: bool) -> Recipe:
+def _views(request: Request, has_embeddings: bool) -> dict[str, Any]:
+    return {"views": "both"} if has_embeddings or request.recipe().encoder != "none" else {}
+
+
+def recipe_for_texts(request: Request, mean_length: float, single_label: bool, has_embeddings: bool = False) -> Recipe:
     """The request, with defaults for training texts of this shape."""
-    defaults = FOR_TEXTS | _policy(request)
+    defaults = FOR_TEXTS | _policy(request) | _views(request, has_embeddings)
     if single_label:
         defaults |= FOR_SINGLE_LABELS
     if mean_length < SHORT_TEXT:
@@ -37,16 +41,18 @@ def recipe_for_texts(request: Request, mean_length: float, single_label: bool) -
     return request.recipe(defaults)
 
 
-def recipe_for_features(request: Request) -> Recipe:
+def recipe_for_features(request: Request, has_embeddings: bool = False) -> Recipe:
     """Another tool's values stay as they are, whatever the preset, unless an option itself says otherwise."""
     unweighted = replace(request, options={**UNWEIGHTED, **request.options})
-    return unweighted.recipe(FOR_FEATURES | _policy(unweighted))
+    return unweighted.recipe(FOR_FEATURES | _policy(unweighted) | _views(request, has_embeddings))
 
 
 def described_default(name: str, by_data: str) -> str:
     """A setting's default, for help and the manual. `by_data` stands for one that the rule above sets."""
     if name == "policy":
         return f"local; global for the schemes {', '.join(TERM_SCHEME_NAMES)}, unless terms are selected"
+    if name == "views":
+        return "both if there are dense vectors, and otherwise terms"
     if name in FOR_SHORT_TEXTS | FOR_SINGLE_LABELS:
         return by_data
     return str(FOR_TEXTS.get(name, getattr(Recipe, name)))

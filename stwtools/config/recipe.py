@@ -5,6 +5,7 @@ from typing import Any
 
 from stwtools.base.errors import SettingError
 from stwtools.config import choices
+from stwtools.config.encoders import SHORT_NAMES
 from stwtools.config.presets import PRESETS
 from stwtools.config.settings import Setting, Stage, setting
 from stwtools.data.state import StateReader
@@ -22,6 +23,7 @@ class Recipe:
     preset: str = setting(INPUT, "none", "Another set of defaults, for every stage down the pipe.",
                           words=["none", *PRESETS])
     sample: int = setting(INPUT, 0, "Train on this many random training documents; 0 takes all.")
+    shots: int = setting(INPUT, 0, "Train on this many random documents of each category; 0 takes all.", optional=True)
     labels: str = setting(INPUT, "auto", "Exactly one category each, or any number; auto follows the training part.",
                           words=["auto", "single", "multi"])
 
@@ -37,6 +39,8 @@ class Recipe:
     chars: int = setting(TERMS, 0, "Count character n-grams of length 3 to N inside words; 0 for none.", between=(0, 8))
     min_df: int = setting(TERMS, 1, "Drop terms found in fewer training documents.", between=FROM_ONE)
     min_phrase_df: int = setting(TERMS, 3, "The same for phrases, lead terms and character n-grams.", between=FROM_ONE)
+    encoder: str = setting(TERMS, "none", "A pretrained encoder, whose dense vectors join the terms; it is downloaded "
+                           "once.", words=["none", *SHORT_NAMES], name_form="HUB_NAME|DIR", optional=True)
 
     scheme: str = setting(WEIGHTING, "blend", "The factor that replaces idf.", path_form=FORMULA,
                           words=choices.TERM_SCHEME_NAMES + choices.CELL_SCHEME_NAMES)
@@ -80,6 +84,12 @@ class Recipe:
     gamma: float = setting(LEARNING, 4.0, "Rocchio: the weight of the negative centroid.", only_for="rocchio")
     smoothing: float = setting(LEARNING, 0.01, "Naive Bayes: added to every term's total.", between=ABOVE_ZERO,
                                only_for="nb")
+    views: str = setting(LEARNING, "terms", "Learn from the terms, from the dense vectors, or from both.",
+                         words=["terms", "dense", "both"], optional=True)
+    dense_share: float | str = setting(LEARNING, "auto", "The dense learner's part in a score; auto cross-validates.",
+                                       kind=float, words=["auto"], between=SHARE, only_for="both")
+    opening: str = setting(LEARNING, "auto", "Whether the dense learner also sees an encoder's vector of a text's "
+                           "first two tokens; auto cross-validates.", words=["auto", "yes", "no"], only_for="dense")
     threshold: str = setting(LEARNING, "own", "Multi-label decisions; own is zero for the SVM and scut otherwise.",
                              words=["own", *choices.RULE_NAMES])
     rank: int = setting(LEARNING, 0, "RCut: categories per document; 0 takes the training mean.", only_for="rcut")
@@ -87,8 +97,8 @@ class Recipe:
                                 "document is.", words=["auto", "yes", "no"])
     inner_folds: int = setting(LEARNING, 5, "Folds behind tuned thresholds, --auto and meta.", between=(2, 100))
     auto: bool = setting(LEARNING, False, "Choose the settings not given, and more, by cross-validation.", early=True)
-    optimize: str = setting(LEARNING, "both", "The F1 that --auto aims at.", words=["micro", "macro", "both"],
-                            only_for="auto")
+    optimize: str = setting(LEARNING, "both", "The F1 that --auto and the dense share aim at.",
+                            words=["micro", "macro", "both"], only_for="auto")
     budget: float = setting(LEARNING, 0.0, "Roughly the seconds that --auto may take on two cores; 0 sets no limit.",
                             only_for="auto")
     seed: int = setting(LEARNING, 0, "Seeds samples, folds, edits and the solver.", between=(0, 2**32 - 1), early=True)
@@ -110,6 +120,8 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.reduce and self.keep:
             raise SettingError("give --reduce or --keep, not both")
+        if self.sample and self.shots:
+            raise SettingError("give --sample or --shots, not both")
         if self.chars in (1, 2):
             raise SettingError("--chars takes 0, or a length from 3 to 8")
         if self.virtual and self.learner != "svm":
@@ -120,8 +132,12 @@ class Recipe:
         owner = SETTINGS[name].only_for
         if owner == "blend":
             return "blend" in (self.scheme, self.select)
+        if owner == "dense" or (name == "encoder" and self.encoder != "none"):
+            return self.views != "terms"
+        if owner == "both":
+            return self.views == "both" and not self.auto
         if owner == "auto":
-            return self.auto
+            return self.auto or (name == "optimize" and self.views != "terms")
         return owner in ("", self.learner, self.threshold)
 
     def tuned(self, **changes: Any) -> "Recipe":
@@ -139,6 +155,8 @@ class Recipe:
     def signature(self, last: Stage = LEARNING) -> str:
         """The settings behind a result, without those that have no bearing on it."""
         unused = [name for name in SETTINGS if not self.uses(name)] + ([] if self.virtual else names_of(VIRTUAL))
+        optional = [name for name, declared in SETTINGS.items() if declared.optional]
+        unused += [name for name in optional if getattr(self, name) == getattr(Recipe, name)]
         return "|".join(f"{name}:{value}" for name, value in self.values(last).items() if name not in unused)
 
     def state(self) -> dict[str, Any]:

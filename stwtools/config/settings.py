@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import IntEnum
 from numbers import Real
+from os import PathLike, fspath
 from typing import Any
 
 from stwtools.base.errors import SettingError
@@ -36,6 +37,8 @@ class Setting:
     words: Collection[str] | Callable[[], Collection[str]] = ()
     between: tuple[float, float] = (0, 1e9)
     path_form: str = ""  # how a file is named in place of one of the words
+    name_form: str = ""  # how anything else is named there
+    optional: bool = False  # signatures leave it out at its neutral value, as most recipes have no use for it
     only_for: str = ""  # the scheme, learner or rule that uses it, or auto
     early: bool = False  # any stage takes it, and hands it down the pipe
 
@@ -47,7 +50,7 @@ class Setting:
     @property
     def metavar(self) -> str:
         """All that it takes, as help shows it."""
-        other = {int: "N", float: "X"}.get(self.kind, self.path_form)
+        other = {int: "N", float: "X"}.get(self.kind, self.path_form or self.name_form)
         return "|".join(filter(None, [*self.choices, other]))
 
     @property
@@ -71,6 +74,8 @@ class Setting:
             return value.lower()
         if isinstance(value, str) and self.path_form and (":" in value or ":" not in self.path_form):
             return value
+        if self.name_form and isinstance(value, str | PathLike) and value:
+            return fspath(value)
         if self.kind not in (int, float):
             raise SettingError(f"{option_name(name)} takes {self.metavar or 'true or false'}, not {value!r}")
         try:

@@ -12,6 +12,7 @@ from stwtools.data.state import StateReader
 from stwtools.features.factors import Factors
 from stwtools.features.vectors import Vectors, Weighting
 from stwtools.learners.centroids import fit_bayes, fit_rocchio
+from stwtools.learners.experts import DenseExperts, fit_experts
 from stwtools.learners.knn import Neighbours, fit_knn
 from stwtools.learners.linear import Linear
 from stwtools.learners.scorer import Scorer
@@ -31,6 +32,7 @@ NOTHING_PRECOMPUTED = Precomputed()
 SCORER_READERS: dict[str, Callable[[StateReader, Dimensions], Scorer]] = {
     "linear": Linear.from_state,
     "neighbours": Neighbours.from_state,
+    "dense": DenseExperts.from_state,
 }
 
 LEARNERS: Registry[Callable[[Recipe, Collection, Vectors], Scorer]] = Registry(LEARNER_NAMES)
@@ -65,7 +67,12 @@ def fit_weighting(recipe: Recipe, train: Collection, precomputed: Precomputed) -
 
 
 def fit_scorer(recipe: Recipe, train: Collection, precomputed: Precomputed = NOTHING_PRECOMPUTED) -> Scorer:
-    """Selection, weighting, virtual examples and the learner: all that a fold must refit."""
+    """Selection, weighting, virtual examples and the learner: all that a fold must refit.
+
+    Of two views this is the term learner; `training/blending.py` joins the other to it.
+    """
+    if recipe.views == "dense":
+        return fit_experts(train, recipe.opening == "yes", recipe.seed)
     vectors = fit_weighting(recipe, train, precomputed).vectors(train.counts)
     if recipe.virtual:
         return fit_svm_with_virtual(recipe, train, vectors, precomputed.virtual)

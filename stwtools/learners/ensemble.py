@@ -12,6 +12,7 @@ from stwtools.data.state import State, StateReader
 from stwtools.learners.boosting import Booster
 from stwtools.learners.candidates import TrainingStatistics, candidate_table
 from stwtools.learners.catalogue import scorer_from_state
+from stwtools.learners.experts import DenseExperts
 from stwtools.learners.scorer import Scorer
 from stwtools.native.sparse import Sparse
 
@@ -56,9 +57,9 @@ class SecondStage:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """The scorer of --auto."""
+    """The scorer of --auto, and of terms together with dense vectors."""
 
-    members: tuple[Scorer, ...]  # the first makes the shortlist
+    members: tuple[Scorer, ...]  # the first makes the shortlist, together with the first dense learner
     shares: list[float]
     second_stage: SecondStage | None
 
@@ -66,6 +67,11 @@ class Ensemble:
     def scale(self) -> Scale:
         """Each member's scores are centred on its boundary."""
         return LOG_ODDS if self.second_stage else replace(self.members[0].scale, boundary=0.0)
+
+    @property
+    def dense_members(self) -> dict[int, DenseExperts]:
+        """The dense learners, by their place among the members."""
+        return {place: member for place, member in enumerate(self.members) if isinstance(member, DenseExperts)}
 
     @property
     def used_terms(self) -> Flags:
@@ -78,7 +84,9 @@ class Ensemble:
         stage = self.second_stage
         if stage is None:
             return Scores.of_all(weighted_mean(by_member, self.shares), self.scale)
-        shortlist = shortlist_of(by_member[0], stage.shortlist_length)
+        first_dense = min(self.dense_members, default=0)
+        ranking = by_member[0] + by_member[first_dense] if first_dense else by_member[0]
+        shortlist = shortlist_of(ranking, stage.shortlist_length)
         shortlisted = [np.take_along_axis(scores, shortlist, axis=1) for scores in by_member]
         context = stage.statistics.context(features, shortlist)
         table = candidate_table(shortlisted, weighted_mean(shortlisted, self.shares), context)

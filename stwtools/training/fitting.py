@@ -6,6 +6,7 @@ from stwtools.data.scores import Scores, results_of
 from stwtools.learners.catalogue import NOTHING_PRECOMPUTED, Precomputed, fit_scorer
 from stwtools.learners.thresholds import fit_rule
 from stwtools.native.sparse import Sparse
+from stwtools.training.blending import fit_blend
 from stwtools.training.folds import held_out_scores, on_folds
 from stwtools.training.model import Classified, Model
 from stwtools.training.tuning import tune
@@ -15,6 +16,8 @@ def fit(recipe: Recipe, train: Collection, precomputed: Precomputed = NOTHING_PR
     """Learns all that the recipe asks for from these documents alone."""
     if recipe.auto and (tuned := tune(recipe, train, precomputed)):
         scorer, rule = tuned
+    elif recipe.views != "terms":
+        scorer, rule = fit_blend(recipe, train, precomputed)
     else:
         scorer = fit_scorer(recipe, train, precomputed)
         rule = fit_rule(recipe, train, scorer.scale, lambda: held_out_scores(recipe, train).dense())

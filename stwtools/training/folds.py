@@ -66,9 +66,13 @@ def document_order(folds: Longs) -> Longs:
 
 
 def on_folds(
-    train: Collection, count: int, seed: int, work: Callable[[Collection, Collection], Outcome]
+    train: Collection,
+    count: int,
+    seed: int,
+    work: Callable[[Collection, Collection], Outcome],
+    first: int | None = None,
 ) -> tuple[list[Outcome], Longs]:
-    """`work(the other folds, the fold)` for each fold, and the `document_order` of its rows."""
+    """`work(the other folds, the fold)` for each fold or the `first` few, and the `document_order` of their rows."""
     folds = folds_of(train, count, seed)
     is_small = count * len(train.counts.values) <= SHARED_ENTRIES
 
@@ -78,13 +82,14 @@ def on_folds(
 
         return work(*(_once(train, ("fold", count, seed, fold), parts) if is_small else parts()))
 
-    return parallel_map(on_fold, np.unique(folds).tolist(), "folds"), document_order(folds)
+    held_out = folds if first is None else folds[folds < first]
+    return parallel_map(on_fold, np.unique(held_out).tolist(), "folds"), document_order(held_out)
 
 
-def held_out_scores(recipe: Recipe, train: Collection) -> Scores:
-    """Each document's scores from a refit without its fold."""
+def held_out_scores(recipe: Recipe, train: Collection, first: int | None = None) -> Scores:
+    """Each document's scores from a refit without its fold; with `first`, only of the documents in so many folds."""
     fold_scores, order = on_folds(
-        train, recipe.inner_folds, recipe.seed, lambda rest, fold: fit_scorer(recipe, rest).scores(fold.features)
+        train, recipe.inner_folds, recipe.seed, lambda rest, fold: fit_scorer(recipe, rest).scores(fold.features), first
     )
     stacked = Scores.stack(fold_scores)
     del fold_scores
