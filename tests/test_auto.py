@@ -64,7 +64,7 @@ def test_the_second_stage_gains_from_what_the_scores_lack_and_not_from_its_own_f
     noise = counted(random_corpus(5, 400, categories=8), auto=True)
     np.random.default_rng(0).shuffle(noise.train.answers)
     search = Search(noise.recipe, noise.train, 8)
-    assert search.objective.rate(search.second_stage([search.first.fold_scores], [1.0])[1], 4).micro < 0.36
+    assert search.objective.rate(search.second_stage([search.firsts[0].fold_scores], [1.0])[1], 4).micro < 0.36
 
 
 def test_the_candidates_features_are_what_their_names_say(split):

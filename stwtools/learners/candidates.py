@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stwtools.base.arrays import Floats, Longs
+from stwtools.base.arrays import Floats, Longs, Shorts
 from stwtools.config.recipe import Recipe
 from stwtools.data.collection import Collection
+from stwtools.data.dense import dense_from_state
 from stwtools.data.features import Dimensions, Features, TermOrder
 from stwtools.data.state import State, StateReader
 from stwtools.features.fitting import terms_in_names
 from stwtools.learners.boosting import sigmoid
+from stwtools.learners.dense_neighbours import DenseNeighbours, cosines
 from stwtools.learners.knn import Neighbours, shares_of, sharpened, similar_documents
 from stwtools.learners.tables import FeatureTable
 from stwtools.native.sparse import Sparse
@@ -33,49 +35,73 @@ class TrainingStatistics:
 
     neighbours: Neighbours
     name_words: Sparse  # categories x terms; each row sums to 1
+    dense_neighbours: DenseNeighbours | None = None
+    name_vectors: Shorts | None = None
 
     @staticmethod
     def fit(recipe: Recipe, train: Collection) -> "TrainingStatistics":
         """From a training set."""
         words = terms_in_names(replace(recipe, ngrams=1, lead=0, chars=0), train)
-        return TrainingStatistics(similar_documents(train), words.with_values(1 / words.lengths[words.entry_rows]))
+        name_words = words.with_values(1 / words.lengths[words.entry_rows])
+        dense = DenseNeighbours.fit(train) if train.vocabulary.dense else None
+        return TrainingStatistics(similar_documents(train), name_words, dense, train.name_vectors)
 
     def context(self, features: Features, shortlist: Longs) -> Context:
         """For each document and each category of its shortlist."""
-        counts, labels, nearest = features.counts, self.neighbours.labels, self.neighbours.nearest(features)
+        counts, labels = features.counts, self.neighbours.labels
         members, rows = labels.transposed(), np.repeat(np.arange(len(counts)), shortlist.shape[1])
         sizes = members.lengths[shortlist]
 
         def shortlisted(matrix: Sparse) -> Floats:
             return matrix.values_at(rows, shortlist.ravel()).reshape(shortlist.shape)
 
-        # A high norm of the similarities is nearly their maximum, and takes one product.
-        nearest_member = shortlisted(nearest.with_values(nearest.values**8).times(labels)) ** (1 / 8)
+        def votes(nearest: Sparse) -> dict[str, np.ndarray]:
+            # A high norm of the similarities is nearly their maximum, and takes one product.
+            nearest_member = shortlisted(nearest.with_values(nearest.values**8).times(labels)) ** (1 / 8)
+            return {
+                "neighbour_vote": np.sqrt(shortlisted(shares_of(nearest).times(labels))),
+                "sharp_neighbour_vote": np.sqrt(shortlisted(sharpened(nearest).times(labels))),
+                "nearest_member": nearest_member,
+                "nearest_member_gap": nearest_member - nearest_member.max(axis=1, keepdims=True),
+            }
+
         present_terms = counts.with_values(np.ones(len(counts.values)))
         labels_of_members = np.bincount(members.entry_rows, labels.lengths[members.columns], len(members))
         named = {
-            "neighbour_vote": np.sqrt(shortlisted(shares_of(nearest).times(labels))),
-            "sharp_neighbour_vote": np.sqrt(shortlisted(sharpened(nearest).times(labels))),
-            "nearest_member": nearest_member,
-            "nearest_member_gap": nearest_member - nearest_member.max(axis=1, keepdims=True),
+            **votes(self.neighbours.nearest(features)),
             "name_words_present": shortlisted(present_terms.times(self.name_words.transposed())),
             "log_length": np.broadcast_to(np.log1p(counts.lengths)[:, None], shortlist.shape),
             "log_prior": np.log((sizes + 0.5) / len(labels)),
             "labels_per_member": (labels_of_members[shortlist] + 1) / (sizes + 1),
         }
+        if self.dense_neighbours:
+            named |= {f"dense_{name}": own for name, own in votes(self.dense_neighbours.nearest(features)).items()}
+        if self.name_vectors is not None:
+            vectors = features.text_vectors
+            to_names = np.take_along_axis(cosines(vectors, self.name_vectors[:, : vectors.shape[1]]), shortlist, axis=1)
+            named |= {"name_cosine": to_names, "name_cosine_gap": to_names - to_names.max(axis=1, keepdims=True)}
         this, other = np.broadcast_arrays(shortlist[:, :, None], shortlist[:, None, :])
         together = members.times(labels).values_at(this.ravel(), other.ravel()).reshape(this.shape)
         return Context(named, (together * (this != other) / (sizes[:, None, :] + 1)).astype(np.float32))
 
     def state(self, order: TermOrder) -> State:
         """What a model stores."""
-        return {"neighbours": self.neighbours.state(order), "name_words": order.of_columns(self.name_words)}
+        return {
+            "neighbours": self.neighbours.state(order),
+            "name_words": order.of_columns(self.name_words),
+            "dense_vectors": self.dense_neighbours.vectors if self.dense_neighbours else None,
+            "name_vectors": self.name_vectors,
+        }
 
     @staticmethod
     def from_state(state: StateReader, size: Dimensions) -> "TrainingStatistics":
         """The checked inverse of `state`."""
         neighbours = Neighbours.from_state(state.part("neighbours"), size)
-        return TrainingStatistics(neighbours, state.sparse("name_words", size.categories, size.terms))
+        dense = DenseNeighbours.beside(neighbours.labels, state, size)
+        names = None
+        if state.has("name_vectors"):
+            names = dense_from_state(state, "name_vectors", size.categories, size.dense_columns)
+        return TrainingStatistics(neighbours, state.sparse("name_words", size.categories, size.terms), dense, names)
 
 
 def candidate_table(member_scores: Sequence[Floats], mean: Floats, context: Context) -> FeatureTable:

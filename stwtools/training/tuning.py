@@ -17,22 +17,24 @@ from stwtools.evaluation.tables import percent
 from stwtools.features.counting import usable_terms
 from stwtools.learners.boosting import Booster, Growth, fit_booster
 from stwtools.learners.candidates import Context, TrainingStatistics, candidate_table
-from stwtools.learners.catalogue import Precomputed, fit_scorer
-from stwtools.learners.ensemble import LONGEST_SHORTLIST, Ensemble, SecondStage, shortlist_of, weighted_mean
+from stwtools.learners.catalogue import Precomputed
+from stwtools.learners.ensemble import Ensemble, SecondStage, shortlist_of, weighted_mean
 from stwtools.learners.scorer import Scorer
 from stwtools.learners.thresholds import Rule, completed, fit_rule
 from stwtools.native.lanes import LANES
+from stwtools.training.blending import dense_recipes, fit_member, joint_ranking
 from stwtools.training.folds import folds_of, held_out_scores, on_folds
-from stwtools.training.objective import Objective, Rating
+from stwtools.training.objective import Objective, Rating, margin_of, shortlist_length_for, shortlisted
 
 GROWTH = Growth(trees=120, depth=5, rate=0.08, ridge=10, linear_ridge=10, feature_share=0.2)
-MOST_AVERAGED = 4
+MOST_AVERAGED, MOST_AVERAGED_WITH_DENSE = 4, 8
 FEWEST_FOR_STAGE = 100  # on a handful of documents it learns that a fold's categories are those missing from the rest
 FOLD_TOLERANCE = 0.2  # rates the recipes as the default tolerance does, in two thirds of the time
 # The average is picked on the folds that rate it, which flatters it; so the second stage may trail it by this much.
 STAGE_ALLOWANCE = 0.01
 # The budget counts work, not the clock, so that a run stays repeatable. These turn work into seconds on two cores.
 SECONDS_PER_ENTRY_AND_BLOCK, SECONDS_PER_PAIR, SECONDS_PER_COMPARISON = 2e-8, 5e-6, 1e-8
+SECONDS_PER_DENSE_DOCUMENT = 6e-5
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class Budget:
 
     def trial_cost(self, recipe: Recipe) -> float:
         """Of cross-validating one recipe."""
+        if recipe.views == "dense":
+            return SECONDS_PER_DENSE_DOCUMENT * len(self.train) * self.folds
         frequencies = self.train.document_counts
         entries = frequencies[usable_terms(recipe, self.train.vocabulary.terms, frequencies)].sum()
         blocks = math.ceil(len(self.train.categories) / LANES)
@@ -84,31 +88,39 @@ class Budget:
         return SECONDS_PER_PAIR * documents * self.shortlist_length * self.folds + SECONDS_PER_COMPARISON * documents**2
 
 
+def _first_recipes(recipe: Recipe, train: Collection) -> list[Recipe]:
+    """Those that are tried whatever the budget, and that the second stage sees whatever their share."""
+    of_terms = [] if recipe.views == "dense" else [recipe]
+    return of_terms if recipe.views == "terms" else of_terms + dense_recipes(recipe, train)
+
+
 class Search:
-    """Rates scores on the shortlists that the first recipe makes out of fold."""
+    """Rates scores on the shortlists that the first recipe, and with two views the second, make out of fold."""
 
     def __init__(self, recipe: Recipe, train: Collection, shortlist_length: int) -> None:
         self.recipe, self.train = recipe, train
-        scores = self._held_out(recipe)
-        self.shortlist: Longs = shortlist_of(scores.centred(), shortlist_length)
+        recipes = _first_recipes(recipe, train)
+        scores = [self._held_out(own) for own in recipes]
+        self.margin = margin_of(scores[0], shortlist_length)
+        ranking = joint_ranking(scores[0], scores[1], self.margin) if recipe.views == "both" else scores[0].centred()
+        self.shortlist: Longs = shortlist_of(ranking, shortlist_length)
         self.objective = Objective(recipe, train, self.shortlist)
-        # Where a learner has no margin, the spread of its scores stands in for one.
-        self.margin = scores.scale.margin or float(self._shortlisted(scores).std()) or 1.0
-        self.first = self._trial(recipe, scores)
+        self.firsts = [self._trial(*tried) for tried in zip(recipes, scores, strict=True)]
 
     def _held_out(self, recipe: Recipe) -> Scores:
         return held_out_scores(recipe.tuned(tolerance=FOLD_TOLERANCE), self.train)
 
-    def _shortlisted(self, scores: Scores) -> Floats:
-        return np.take_along_axis(scores.dense(), self.shortlist, axis=1) - np.float32(scores.scale.boundary)
-
     def _trial(self, recipe: Recipe, scores: Scores) -> Trial:
-        fold_scores = self._shortlisted(scores)
+        fold_scores = shortlisted(scores, self.shortlist)
+        if recipe.views == "dense":
+            fold_scores *= np.float32(self.margin)
         return Trial(recipe, fold_scores, self.objective.rate(fold_scores, self.margin))
 
     def trials(self, budget: Budget) -> list[Trial]:
-        """The first recipe, and those of its variations that differ and that the budget affords."""
-        base, trials = self.recipe, [self.first]
+        """The first recipes, and those variations of the term learner that differ and that the budget affords."""
+        base, trials = self.recipe, [*self.firsts]
+        if base.views == "dense":
+            return trials
         for change in progress(_variations(base), "trying settings"):
             recipe = base.tuned(**{name: value for name, value in change.items() if base.uses(name)})
             if all(recipe != trial.recipe for trial in trials) and budget.affords(budget.trial_cost(recipe)):
@@ -120,7 +132,7 @@ class Search:
         chosen: list[int] = []
         steps = []
         places = range(len(trials))
-        for _ in range(MOST_AVERAGED):
+        for _ in range(MOST_AVERAGED if self.recipe.views == "terms" else MOST_AVERAGED_WITH_DENSE):
             means = [np.mean([trials[place].fold_scores for place in (*chosen, added)], axis=0) for added in places]
             ratings = parallel_map(lambda mean: self.objective.rate(mean, self.margin), means)
             best = int(np.argmax([rating.merit for rating in ratings]))
@@ -166,6 +178,8 @@ def _f1(rating: Rating) -> str:
 
 
 def _described(recipe: Recipe) -> str:
+    if recipe.views == "dense":
+        return f"--views dense --opening {'yes' if recipe.opening == 'yes' else 'no'}"
     varied = {name for change in _variations(recipe) for name in change if recipe.uses(name)}
     values = {name: value for name, value in recipe.values().items() if name in varied}
     shown = {name: f"{value:.3g}" if isinstance(value, float) else value for name, value in values.items()}
@@ -174,18 +188,18 @@ def _described(recipe: Recipe) -> str:
 
 def tune(recipe: Recipe, train: Collection, precomputed: Precomputed) -> tuple[Scorer, Rule] | None:
     """The scorer and rule that cross-validation favours, or None if not even the first trial fits the budget."""
-    usual_labels = int(np.quantile(train.labels.lengths, 0.99))
-    shortlist_length = min(len(train.categories), 2 * usual_labels + 3, LONGEST_SHORTLIST)
+    shortlist_length = shortlist_length_for(train)
     budget = Budget(recipe, train, shortlist_length)
-    if not budget.affords(needed := budget.trial_cost(recipe)):
+    if not budget.affords(needed := sum(map(budget.trial_cost, _first_recipes(recipe, train)))):
         notes.warning(f"--auto needs a --budget of about {needed:.1f} to try anything; using the default")
         return None
     tries_stage = len(train) >= FEWEST_FOR_STAGE and budget.affords(budget.second_stage_cost())
     search = Search(recipe, train, shortlist_length)
     trials = search.trials(budget)
     all_shares, rating = search.average(trials)
-    # The first recipe makes the second stage's shortlist, so it stays even without a share.
-    members = [(trial, share) for trial, share in zip(trials, all_shares, strict=True) if share or trial is trials[0]]
+    # The first recipes make the second stage's shortlist, so they stay even without a share.
+    shared = enumerate(zip(trials, all_shares, strict=True))
+    members = [(trial, share) for place, (trial, share) in shared if share or place < len(search.firsts)]
     fold_scores, shares = [trial.fold_scores for trial, _ in members], [share for _, share in members]
 
     stage, held_out = None, weighted_mean(fold_scores, shares)
@@ -198,7 +212,7 @@ def tune(recipe: Recipe, train: Collection, precomputed: Precomputed) -> tuple[S
             held_out, rating, stage_note = rescored, staged_rating, "yes"
     if not stage:
         members = [(trial, share) for trial, share in members if share]
-    scorers = tuple(fit_scorer(trial.recipe, train, precomputed) for trial, _ in members)
+    scorers = tuple(fit_member(trial.recipe, train, precomputed, search.margin) for trial, _ in members)
     scorer = Ensemble(scorers, [share for _, share in members], stage)
 
     lines = [f"--auto tried {len(trials)} recipes on {recipe.inner_folds} folds of {len(train)} documents, and chose:"]
@@ -208,9 +222,9 @@ def tune(recipe: Recipe, train: Collection, precomputed: Precomputed) -> tuple[S
         rule = completed(search.objective.rule(rating), recipe, train)
         lines.append(f"  cuts: {rating.shift:.2f} {rating.tilt:+.2f} ln(category size / mean size)")
     else:
-        shortlisted = Scores.of_shortlist(held_out, search.shortlist, LOG_ODDS, len(train.categories))
-        rule = fit_rule(recipe, train, scorer.scale, shortlisted.dense)
-    first = _f1(search.first.rating)
+        listed = Scores.of_shortlist(held_out, search.shortlist, LOG_ODDS, len(train.categories))
+        rule = fit_rule(recipe, train, scorer.scale, listed.dense)
+    first = _f1(search.firsts[0].rating)
     lines.append(f"  cross-validated estimate, with tuned cuts: {_f1(rating)} (the first recipe alone: {first})")
     notes.info("\n".join(lines))
     return scorer, rule

@@ -12,6 +12,7 @@ from stwtools.data.collection import Collection
 from stwtools.data.features import Dimensions, Features, TermOrder
 from stwtools.data.scores import Scores
 from stwtools.data.state import State, StateReader
+from stwtools.learners.dense_neighbours import DenseNeighbours
 from stwtools.learners.knn import Neighbours, shares_of, sharpened, similar_documents
 from stwtools.learners.tables import FeatureTable
 from stwtools.learners.thresholds import NEVER, Rule
@@ -91,6 +92,7 @@ class ReferenceSet:
     neighbours: Neighbours | None
     disputed_counts: Sparse  # of the documents whose copies have other labels
     disputed_labels: Sparse
+    dense_neighbours: DenseNeighbours | None = None
 
     @staticmethod
     def fit(recipe: Recipe, train: Collection) -> "ReferenceSet":
@@ -98,7 +100,10 @@ class ReferenceSet:
         neighbours = similar_documents(train) if recipe.representation in ("neighbours", "all") else None
         answers, groups = train.labels.row_hashes(), train.duplicate_groups
         disputed = np.flatnonzero(np.isin(groups, groups[answers != answers[groups]]))
-        return ReferenceSet(train.labels, neighbours, train.counts.select(disputed), train.labels.select(disputed))
+        dense = DenseNeighbours.fit(train) if neighbours and train.vocabulary.dense else None
+        return ReferenceSet(
+            train.labels, neighbours, train.counts.select(disputed), train.labels.select(disputed), dense
+        )
 
     @lazy
     def _answer_hashes(self) -> Longs:
@@ -110,6 +115,9 @@ class ReferenceSet:
         familiarity = decision_priors(self.labels, margins, assigned)
         familiarity["log_length"] = np.log1p(features.counts.lengths)
         neighbourhood = self._neighbourhood(self.neighbours.nearest(features), assigned) if self.neighbours else {}
+        if self.dense_neighbours:
+            dense = self._neighbourhood(self.dense_neighbours.nearest(features), assigned)
+            neighbourhood |= {f"dense_{name}": values for name, values in dense.items()}
         return Evidence(
             margins,
             assigned,
@@ -156,6 +164,7 @@ class ReferenceSet:
             "neighbours": self.neighbours.state(order) if self.neighbours else None,
             "disputed_counts": order.of_columns(self.disputed_counts),
             "disputed_labels": self.disputed_labels,
+            "dense_vectors": self.dense_neighbours.vectors if self.dense_neighbours else None,
         }
 
     @staticmethod
@@ -165,4 +174,5 @@ class ReferenceSet:
         labels = state.sparse("labels", len(neighbours.labels) if neighbours else None, size.categories)
         state.require(len(labels), "labels", "is empty")
         counts = state.sparse("disputed_counts", None, size.terms)
-        return ReferenceSet(labels, neighbours, counts, state.sparse("disputed_labels", len(counts), size.categories))
+        disputed_labels = state.sparse("disputed_labels", len(counts), size.categories)
+        return ReferenceSet(labels, neighbours, counts, disputed_labels, DenseNeighbours.beside(labels, state, size))
