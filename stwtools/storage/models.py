@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from stwtools.base.files import InputFile
 from stwtools.base.guard import PathLike
 from stwtools.data.collection import Collection
@@ -26,7 +28,9 @@ def model_file(model: Model) -> Iterator[bytes]:
 
 def _try_out(model: Model) -> None:
     """Boosted trees ask for their features by name. One blank document shows whether all of those exist."""
-    features = Features(model.vocabulary, Sparse.of_lists([[]], len(model.vocabulary)))
+    space = model.vocabulary.dense
+    dense = np.zeros((1, space.columns), np.int16) if space else None
+    features = Features(model.vocabulary, Sparse.of_lists([[]], len(model.vocabulary)), dense)
     blank = Collection([""], [()], features, model.categories, model.single_label)
     if model.meta:
         judge_documents(model, blank)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -22,6 +23,7 @@ from stwtools.learners.catalogue import Precomputed
 from stwtools.learners.virtual import Edits, VirtualExamples
 from stwtools.native.sparse import Sparse
 from stwtools.storage import migrations
+from stwtools.storage.dense_sections import dense_section, read_dense_section
 from stwtools.storage.envelope import VECTORS, Envelope, sealed
 from stwtools.storage.sections import Sections, section, value_section
 from stwtools.training.split import Split
@@ -84,6 +86,10 @@ def vector_file(split: Split) -> Iterator[bytes]:
     if isinstance(factors, LocalFactors) and ":" in recipe.scheme + recipe.select:
         # A later stage will not run a user's function, so it cannot get these from the term table.
         sections += [value_section(f"factors.{name}", getattr(factors, name)) for name in LOCAL_FACTOR_FIELDS]
+    if train.features.dense is not None and test.features.dense is not None:
+        sections.append(dense_section("dense", np.concatenate([train.features.dense, test.features.dense])))
+    if train.name_vectors is not None:
+        sections.append(dense_section("dense.names", train.name_vectors))
     if split.first_copies is not None:
         copies = [f"{row}\t{first}\n".encode() for row, first in enumerate(split.first_copies) if first != row]
         sections.append(section("copies", len(copies), copies, "document", "original"))
@@ -127,6 +133,17 @@ def _read_part(rows: list[list[str]], vocabulary: Vocabulary, description: State
     )
 
 
+def _with_dense(sections: Sections, train: Collection, test: Collection, columns: int) -> tuple[Collection, Collection]:
+    vectors = read_dense_section(sections, "dense", len(train) + len(test), columns)
+    names = None
+    if "dense.names" in sections:
+        names = read_dense_section(sections, "dense.names", len(train.categories), columns)
+    return (
+        replace(train, features=replace(train.features, dense=vectors[: len(train)]), name_vectors=names),
+        replace(test, features=replace(test.features, dense=vectors[len(train) :])),
+    )
+
+
 def _read_factors(sections: Sections, recipe: Recipe, train: Collection) -> Factors | None:
     if "factors.groups" in sections:
         fields = {"policy": "local"} | {name: sections.value(f"factors.{name}") for name in LOCAL_FACTOR_FIELDS}
@@ -157,6 +174,8 @@ def _read_split(sections: Sections, description: StateReader) -> Split:
     train, test = (_read_part(rows, vocabulary, description) for rows in rows_by_part.values())
     if not len(train.labels.columns) or not set().union(*train.answers) <= set(train.categories):
         raise DamagedState("the training documents do not have the listed categories")
+    if vocabulary.dense:
+        train, test = _with_dense(sections, train, test, vocabulary.dense.columns)
     virtual = _read_virtual(sections.rows("virtual"), train) if "virtual" in sections else None
     return Split(
         recipe,
