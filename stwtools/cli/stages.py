@@ -64,6 +64,13 @@ reading_options = stacked(
         input_option("--quote", type=click.Choice(CHOICES["quote"]), help="The quotes around a CSV file's texts."),
         input_option("--join-lines", is_flag=True, help="In fastText files, a line without labels continues a text."),
         input_option("--cats", type=PATH, multiple=True, help="A category file for a folder of texts; repeatable."),
+        input_option(
+            "--embeddings",
+            type=click.Path(readable=False),
+            metavar="FILE.npy",
+            multiple=True,
+            help="Your own dense vectors, with a row for each document; once for each input, in their order.",
+        ),
         sep_option,
         split_options,
     ]
@@ -132,7 +139,7 @@ def load_input(options: dict[str, Any], outputs: Sequence[str | None], saving: b
     if paths.count(STANDARD_STREAM) > 1:
         raise click.UsageError("standard input can be read only once")
     named = [declared.path_in(options.get(name)) for name, declared in SETTINGS.items()]
-    declare([*paths, *reading.cats, reading.label_names, *named], outputs)
+    declare([*paths, *reading.cats, *reading.embeddings, reading.label_names, *named], outputs)
     holdout = options.pop("holdout")
     sys.stdout = sys.stderr  # our data bypasses it, and a print() in a user's formula must not get among the data
     return load(inputs, reading, options, holdout, saving and not test)

@@ -12,7 +12,7 @@ from stwtools.formats.results import result_lines
 from stwtools.formats.scores import score_lines
 from stwtools.training.model import Model
 from stwtools.training.split import Split
-from stwtools.workflows.train import note_settled_categories, train
+from stwtools.workflows.train import note_blend, note_settled_categories, train
 
 training_options = stacked(
     [
@@ -57,12 +57,15 @@ def command(folds: int | None, scores: str | None, save: str | None, output: str
     Examples:
       stwtools train train.csv test.csv | stwtools prf
       stwtools train tickets.csv --folds 5 | stwtools prf -Odetail
+      stwtools train train.csv test.csv --encoder minilm | stwtools prf
       stwtools train --train seed.xlsx --train more.csv --save tickets.model
       stwtools train tickets.csv --auto --save tickets.model
       stwtools train train-txt test-txt --cats train-cat.txt --cats test-cat.txt --preset debole --learner knn
     """
     split = load_training(options, folds, [output, scores, save], bool(save))
     model, classified = train(split, folds, wants_model=bool(save), wants_results=bool(scores) or not save)
+    if model:
+        note_blend(model)
     outputs: list[tuple[str, Content]] = []
     if save and model:
         outputs.append((save, saved(model)))

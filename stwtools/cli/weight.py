@@ -57,12 +57,15 @@ def command(table: bool, form: str, per_category: bool, output: str, **options: 
     \b
     Examples:
       stwtools extract reuters21578 | stwtools weight --scheme gr --policy global | stwtools train
+      stwtools weight train.csv test.csv --encoder minilm -o encoded.vectors
       stwtools weight train.csv --scheme chi2 --table | head
       stwtools weight train.csv test.csv --preset tfidf --format svmlight -o vectors
     """
     check_export(form, per_category, output)
     if table and form != "vectors":
         raise click.UsageError("give --table or --format svmlight, not both")
+    if (table or form != "vectors") and (options["embeddings"] or options["encoder"] not in (None, "none")):
+        raise click.UsageError("only a vector file has a place for dense vectors; drop --encoder or --embeddings")
     split = load_input(options, [output] if form == "vectors" else [])
     if table:
         write_file(output, weight_lines(split.train, weighting_of(split).factors))

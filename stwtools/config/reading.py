@@ -23,7 +23,7 @@ CHOICES = {
     "label_spelling": ["merge", "exact"],
     "holdout_rows": ["random", "last"],
 }
-_REPEATABLE = ("text_column", "label_column", "missing_label", "cats")
+_REPEATABLE = ("text_column", "label_column", "missing_label", "cats", "embeddings")
 _FLAGS = ("keep_unlabelled", "join_lines")
 _NOT_OPTIONS = ("purpose", "known", "known_categories", "streaming")
 
@@ -66,6 +66,7 @@ class Reading:
     missing_label: tuple[str, ...] = ()
     label_names: str | None = None
     cats: tuple[str, ...] = ()
+    embeddings: tuple[str, ...] = ()
     sep: str | None = None
     split: str | None = None
     keep_unlabelled: bool = False

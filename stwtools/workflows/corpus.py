@@ -133,6 +133,10 @@ def read_corpus(
     if reading.holdout_rows and not holdout:
         raise SettingError("--holdout-rows goes with --holdout SHARE")
     sources = _open_all(inputs, reading, opened_first)
+    if reading.embeddings:
+        from stwtools.formats.documents.embeddings import with_embeddings
+
+        sources = with_embeddings(sources, reading.embeddings)
     train_sources, test_sources = sources[: len(inputs.train)], sources[len(inputs.train) :]
     if test_sources:
         train, test = _joined(train_sources, TRAIN), _joined(test_sources, TEST)

@@ -8,7 +8,6 @@ import numpy as np
 
 from stwtools.base.errors import DataError, SettingError, listed, notes
 from stwtools.base.files import InputFile, is_container, read_text
-from stwtools.base.randomness import random_stream
 from stwtools.config import defaults
 from stwtools.config.layout import Layout
 from stwtools.config.reading import Inputs, Reading
@@ -28,8 +27,19 @@ from stwtools.learners.catalogue import NOTHING_PRECOMPUTED
 from stwtools.storage.vectors import read_vectors
 from stwtools.training.split import Split
 from stwtools.workflows.corpus import Corpus, read_corpus, refuse_second_test_part
+from stwtools.workflows.dense import (
+    TextEncoder,
+    check_dense_sources,
+    check_views,
+    dense_vectors,
+    encoder_for,
+    has_embeddings,
+    with_dense,
+    without_dense,
+)
 from stwtools.workflows.holdout import held_out_rows
 from stwtools.workflows.reading_note import note_reading
+from stwtools.workflows.sampling import sampled
 
 Options = Mapping[str, object]
 MOST_CATEGORIES = 50_000
@@ -59,6 +69,16 @@ def features_of(documents: Sequence[Document], source: str, recipe: Recipe, voca
     return count_known_terms(recipe.for_counting(), [document.text for document in documents], vocabulary)
 
 
+def all_features_of(
+    documents: Sequence[Document], source: str, recipe: Recipe, vocabulary: Vocabulary, encoder: TextEncoder | None
+) -> Features:
+    """As `features_of`, with dense vectors if the training set had such."""
+    features = features_of(documents, source, recipe, vocabulary)
+    if not vocabulary.dense:
+        return features
+    return replace(features, dense=dense_vectors(documents, source, vocabulary.dense, encoder))
+
+
 def _is_single_label(answers: Sequence[Names | None], labels: str, source: str) -> bool:
     others = sum(len(answer or ()) != 1 for answer in answers)
     if others and labels == "single":
@@ -66,32 +86,24 @@ def _is_single_label(answers: Sequence[Names | None], labels: str, source: str) 
     return not others and labels != "multi"
 
 
-def _sampled(corpus: Corpus, recipe: Recipe) -> list[Document]:
-    """With one seed, each sample contains the smaller ones."""
-    if recipe.sample > len(corpus.train):
-        raise DataError(f"{corpus.train_name} has {len(corpus.train)} training documents; give a smaller --sample")
-    if not recipe.sample:
-        return corpus.train
-    rows = random_stream(recipe.seed, "sample").permutation(len(corpus.train))[: recipe.sample]
-    return [corpus.train[row] for row in np.sort(rows).tolist()]
-
-
 def recipe_for(corpus: Corpus, request: Request) -> Recipe:
     """The request, completed by the default rule for this training set."""
     if corpus.numeric:
-        return defaults.recipe_for_features(request)
+        return defaults.recipe_for_features(request, has_embeddings(corpus))
     answers = [document.labels for document in corpus.train]
     single_label = _is_single_label(answers, request.recipe().labels, corpus.train_name)
-    return defaults.recipe_for_texts(request, fmean(len(document.text) for document in corpus.train), single_label)
+    mean_length = fmean(len(document.text) for document in corpus.train)
+    return defaults.recipe_for_texts(request, mean_length, single_label, has_embeddings(corpus))
 
 
-def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
-    """Learns the terms of the training documents, and counts them in both parts."""
+def count_corpus(corpus: Corpus, recipe: Recipe, encoder: TextEncoder | None = None) -> Split:
+    """Learns the terms of the training documents, and counts them in both parts. `encoder` replaces the recipe's."""
+    check_dense_sources(corpus, recipe)
     categories = sorted({name for document in corpus.train for name in document.labels or ()})
     if len(categories) > MOST_CATEGORIES:
         raise DataError(f"{corpus.train_name}: over the limit of {MOST_CATEGORIES:,} categories; check --label-column")
     single_label = _is_single_label([document.labels for document in corpus.train], recipe.labels, corpus.train_name)
-    train = _sampled(corpus, recipe)
+    train = sampled(corpus, recipe)
     texts = [document.text for document in train]
     features = feature_values(train, corpus.train_name) if corpus.numeric else learn_terms(recipe.for_counting(), texts)
     if not len(features.vocabulary):
@@ -103,7 +115,10 @@ def count_corpus(corpus: Corpus, recipe: Recipe) -> Split:
 
     test = collection(corpus.test, features_of(corpus.test, corpus.test_name, recipe, features.vocabulary))
     copies = None if corpus.test else first_copies(texts, corpus.numeric)
-    return Split(recipe, collection(train, features), test, corpus.layout, first_copies=copies)
+    split = Split(recipe, collection(train, features), test, corpus.layout, first_copies=copies)
+    if recipe.views == "terms":
+        return split
+    return with_dense(split, replace(corpus, train=train), encoder or encoder_for(recipe))
 
 
 def split_of(corpus: Corpus, request: Request) -> Split:
@@ -113,8 +128,8 @@ def split_of(corpus: Corpus, request: Request) -> Split:
 
 def _held_out(split: Split, share: float, rows: str | None) -> Split:
     refuse_second_test_part(len(split.test))
-    if split.recipe.sample:
-        raise SettingError("the vector file holds a --sample only; give --holdout to the stage that drew it")
+    if split.recipe.sample or split.recipe.shots:
+        raise SettingError("the vector file holds a --sample or --shots only; give --holdout to the stage that drew it")
     copies = split.first_copies or split.train.duplicate_groups.tolist()
     held_out = np.array(held_out_rows(share, rows, split.train.answers, copies))
     train, test = split.train.subset(np.flatnonzero(~held_out)), split.train.subset(np.flatnonzero(held_out))
@@ -122,6 +137,8 @@ def _held_out(split: Split, share: float, rows: str | None) -> Split:
     if not categories:
         raise DataError(f"--holdout {share} leaves no labelled training document; choose a smaller share")
     single_label = _is_single_label(train.answers, split.recipe.labels, "the vector file")
+    if train.name_vectors is not None:
+        train = replace(train, name_vectors=train.name_vectors[np.isin(train.categories, categories)])
     train, test = (replace(part, categories=categories, single_label=single_label) for part in (train, test))
     return replace(split, train=train, test=test, first_copies=None, precomputed=NOTHING_PRECOMPUTED)
 
@@ -130,6 +147,9 @@ def _continued(file: InputFile, request: Request) -> Split:
     stored, stage = read_vectors(file)
     recipe = request.continuing(Progress(stored.recipe, stage, stored.chosen), file.name)
     split = replace(stored, recipe=recipe, chosen=stored.chosen.union(request.chosen))
+    check_views(recipe, has_dense=bool(split.train.vocabulary.dense))
+    if recipe.views == "terms" and split.train.vocabulary.dense:
+        split = without_dense(split)
     if stored.recipe.auto:  # the weighting is still to be chosen
         return replace(split, precomputed=NOTHING_PRECOMPUTED)
     if recipe.auto:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stwtools.base.errors import SettingError, listed, notes
+from stwtools.learners.ensemble import Ensemble
 from stwtools.training.fitting import cross_validate, fit
 from stwtools.training.model import Classified, Model
 from stwtools.training.split import Split
@@ -24,6 +25,14 @@ def note_settled_categories(split: Split) -> None:
         notes.warning(f"never assigned, as no training document has them: {listed(never)}")
     if always := [name for name, size in sizes.items() if size == len(train)]:
         notes.warning(f"always assigned, as every training document has them: {listed(always)}")
+
+
+def note_blend(model: Model) -> None:
+    """Says what the folds chose for the dense learner. --auto has a report of its own."""
+    if isinstance(model.scorer, Ensemble) and not model.recipe.auto:
+        for place, learner in model.scorer.dense_members.items():
+            opening = ", and sees the openings of texts too" if learner.with_opening else ""
+            notes.info(f"the dense learner has a share of {model.scorer.shares[place]:g}{opening}")
 
 
 def train_model(split: Split) -> Model:
