@@ -42,6 +42,8 @@ def load_split(
         raise SettingError(f"unknown input option {listed(options)}")
     if not _paths(train):
         raise SettingError("name at least one training input")
+    if reading.embeddings:
+        raise SettingError("load_split reads texts and labels; give embeddings to the classifier's fit and predict")
     corpus = read_corpus(Inputs(_paths(train), _paths(test)), reading, holdout)
     if corpus.numeric:
         raise DataError(f"{corpus.train_name} holds vectors, not texts; use sklearn.datasets.load_svmlight_file")

@@ -1,6 +1,7 @@
 """scikit-learn estimators. Their parameters are the recipe's settings, and None means the commands' default."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
@@ -26,6 +27,7 @@ from stwtools.data.documents import Document
 from stwtools.data.features import Features, Vocabulary
 from stwtools.data.scores import Scores
 from stwtools.features.vectors import Weighting
+from stwtools.formats.documents.embeddings import checked_embeddings, with_vectors
 from stwtools.formats.labels import checks
 from stwtools.formats.labels.cells import is_missing
 from stwtools.formats.labels.python import LABEL_LISTS, as_column, is_matrix, label_lists, named_labels, parsed
@@ -33,8 +35,9 @@ from stwtools.native.sparse import Sparse
 from stwtools.native.strings import Strings
 from stwtools.storage.models import model_file, read_model
 from stwtools.workflows.corpus import Corpus
+from stwtools.workflows.dense import recorded_encoder
 from stwtools.workflows.load import read_request, split_of
-from stwtools.workflows.predict import score_texts
+from stwtools.workflows.predict import check_embeddings, score_documents
 from stwtools.workflows.train import train_model
 
 
@@ -61,6 +64,12 @@ def _texts(documents: Iterable[str]) -> list[str]:
         if not isinstance(text, str):
             raise DataError(f"X must hold texts, but row {row} is {type(text).__name__}")
     return texts
+
+
+def _with_embeddings(documents: list[Document], embeddings: Any) -> list[Document]:
+    if embeddings is None:
+        return documents
+    return list(with_vectors(documents, checked_embeddings(embeddings, "embeddings"), "embeddings", "X"))
 
 
 def _parsed(y: Any, label_sep: str | None = None, missing_label: str | None = None) -> Any:
@@ -100,13 +109,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `y` is one label per text, a list of labels per text, or a 0/1 matrix; `predict` answers in the same form.
     Every option of `train` that sets the recipe is a parameter, with `_` for `-`, and so are `label_sep` and
     `missing_label`. `jobs` is the number of threads.
+    `embeddings` is a row of numbers for each text; if `fit` gets them, the other methods need them too.
     """
 
     __init__ = _keyword_init(dict.fromkeys([*names_up_to(Stage.LEARNING), "label_sep", "missing_label", "jobs"]))
     label_sep: str | None
     jobs: int | None
 
-    def fit(self, X: Iterable[str], y: Any) -> Self:
+    def fit(self, X: Iterable[str], y: Any, embeddings: Any = None) -> Self:
         """Learns from texts and their labels."""
         texts, options = _texts(X), self.get_params()
         y = _parsed(y, options.pop("label_sep"), options.pop("missing_label"))
@@ -121,16 +131,20 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.form_ = "lists"
         names = {label: str(label) for label in self.classes_.tolist()}
         rows = enumerate(zip(texts, lists, strict=True), 1)
-        corpus = Corpus([Document(str(row), text, tuple({names[n]: 0 for n in own})) for row, (text, own) in rows], [])
+        documents = [Document(str(row), text, tuple({names[n]: 0 for n in own})) for row, (text, own) in rows]
+        corpus = Corpus(_with_embeddings(documents, embeddings), [])
         checks.refuse_shared_labels([document.labels for document in corpus.train], "y")
+        self.encoder_source_: str | None = None
         with threads(options.pop("jobs")):
             self.model_ = train_model(split_of(corpus, read_request(options)))
         return self
 
-    def _scores(self, X: Iterable[str]) -> Scores:
+    def _scores(self, X: Iterable[str], embeddings: Any) -> Scores:
         check_is_fitted(self)
+        check_embeddings(self.model_, embeddings is not None)
+        documents = _with_embeddings([Document("", text, None) for text in _texts(X)], embeddings)
         with threads(self.jobs):
-            return score_texts(self.model_, _texts(X))
+            return score_documents(self.model_, documents, self.encoder_source_)
 
     def _by_class(self, table: np.ndarray, missing: Any) -> np.ndarray:
         """The model orders its categories by name, and knows none that is without examples."""
@@ -138,23 +152,23 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         padded = np.column_stack([table, np.full(len(table), missing, table.dtype)])
         return padded[:, [column_of.get(str(label), -1) for label in self.classes_.tolist()]]
 
-    def decision_function(self, X: Iterable[str]) -> np.ndarray:
+    def decision_function(self, X: Iterable[str], embeddings: Any = None) -> np.ndarray:
         """Scores less their cuts, in the order of `classes_`; one column for two single-label classes."""
-        scores = self._scores(X)
+        scores = self._scores(X, embeddings)
         margins = self._by_class(scores.dense() - self.model_.rule.thresholds, -1e30)
         return margins[:, 1] - margins[:, 0] if self.form_ == "single" and len(self.classes_) == 2 else margins
 
-    def predict(self, X: Iterable[str]) -> Any:
+    def predict(self, X: Iterable[str], embeddings: Any = None) -> Any:
         """Labels, in the form that `fit` was given."""
-        scores = self._scores(X)
+        scores = self._scores(X, embeddings)
         assigned = self._by_class(self.model_.rule.assign(scores).pattern(), False)
         if self.form_ == "lists":
             return [self.classes_[row].tolist() for row in assigned]
         return assigned.astype(int) if self.form_ == "matrix" else self.classes_[assigned.argmax(axis=1)]
 
-    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None, embeddings: Any = None) -> float:
         """Micro-F1, which on single-label data is the accuracy."""
-        answers, outputs = named_labels(parsed(y, self.label_sep)[0], self.predict(X))[:2]
+        answers, outputs = named_labels(parsed(y, self.label_sep)[0], self.predict(X, embeddings))[:2]
         weights = np.ones(len(answers)) if sample_weight is None else column_or_1d(sample_weight, dtype=float)
         check_consistent_length(answers, weights)
         hits = [len(set(answer) & set(output)) for answer, output in zip(answers, outputs, strict=True)]
@@ -167,8 +181,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         write_file(path, model_file(self.model_))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """From a model that `save` or `train --save` wrote. Its labels are strings."""
+    def load(cls, path: PathLike, encoder: PathLike | None = None) -> Self:
+        """From a model that `save` or `train --save` wrote. Its labels are strings.
+
+        `encoder` says where to get the model's encoder, if that is not on this machine.
+        """
         model = read_model(path)
         if model.meta or not model.vocabulary.from_text:
             raise DataError(f"{path} is a meta or SVMlight model; apply it with 'stwtools predict'")
@@ -176,6 +193,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         left_open = recipe.tunable.union(() if recipe.virtual else names_of(Stage.VIRTUAL))
         loaded = cls(**{name: value for name, value in recipe.values(Stage.LEARNING).items() if name not in left_open})
         loaded.model_, loaded.classes_ = model, np.array(model.categories)
+        loaded.encoder_source_ = None if encoder is None else os.fspath(encoder)
+        recorded_encoder(model.vocabulary.dense, loaded.encoder_source_)  # fails now, not at the first prediction
         loaded.form_ = "single" if model.single_label else "lists"
         return loaded
 

@@ -18,12 +18,21 @@ from stwtools.workflows.predict import open_for, predict
 @click.argument("documents", nargs=-1, type=PATH, metavar="[DOCS]")
 @click.option("--format", "form", type=click.Choice(FORMATS),
               help="CSV keeps the input's columns.  [default: results; with --explain, jsonl]")  # fmt: skip
-@click.option("--explain", is_flag=True, help="Name the terms that decided each category.")
+@click.option(
+    "--explain", is_flag=True, help="Name the terms, and any nearest training documents, behind each category."
+)
+@click.option("--encoder", metavar="NAME|DIR", help="Where to get the model's encoder, if it is not on this machine.")
 @output_option
 @jobs_option
 @reading_options
 def command(
-    model_path: str, documents: tuple[str, ...], form: str | None, explain: bool, output: str, **options: Any
+    model_path: str,
+    documents: tuple[str, ...],
+    form: str | None,
+    explain: bool,
+    encoder: str | None,
+    output: str,
+    **options: Any,
 ) -> None:
     """Apply a model from 'train --save' or 'meta --save' to documents, labelled or not, as they stream in.
 
@@ -37,7 +46,7 @@ def command(
     if explain and form == "results":
         raise click.UsageError("a result file has no place for explanations; use --format jsonl or csv")
     (path,), reading = inputs_or_stdin(documents), take_reading(options)
-    declare([model_path, path, *reading.cats, reading.label_names], [output])
+    declare([model_path, path, *reading.cats, *reading.embeddings, reading.label_names], [output])
     model, source = open_for(read_model(model_path), path, reading)
     form = form or ("jsonl" if explain else "results")
-    write_file(output, predicted_lines(form, predict(model, source, explain), source.layout, model.layout))
+    write_file(output, predicted_lines(form, predict(model, source, explain, encoder), source.layout, model.layout))

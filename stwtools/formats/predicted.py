@@ -32,6 +32,11 @@ def _records(batch: Batch) -> Iterator[dict[str, Any]]:
                 category: [{"term": term, "contribution": round(amount, 6)} for term, amount in terms]
                 for category, terms in batch.explanations[row].items()
             }
+        if batch.nearest:
+            record["nearest"] = {
+                category: [{"id": example, "cosine": round(cosine, 4)} for example, cosine in examples]
+                for category, examples in batch.nearest[row].items()
+            }
         yield record
 
 
@@ -45,11 +50,10 @@ def _added_cells(record: dict[str, Any], label_separator: str) -> dict[str, str]
     cells = {"category": label_separator.join(record["categories"]), "score": ", ".join(map(str, record["scores"]))}
     if "verdict" in record:
         cells |= {"reliability": f"{record['reliability']:.6f}", "verdict": record["verdict"]}
-    if "explanation" in record:
-        lists = [
-            f"{name}: {', '.join(part['term'] for part in parts)}" for name, parts in record["explanation"].items()
-        ]
-        cells["explanation"] = "; ".join(lists)
+    for field, key in (("explanation", "term"), ("nearest", "id")):
+        if field in record:
+            lists = [f"{name}: {', '.join(part[key] for part in parts)}" for name, parts in record[field].items()]
+            cells[field] = "; ".join(lists)
     return cells
 
 

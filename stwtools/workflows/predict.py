@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,19 +12,22 @@ from stwtools.config.reading import Purpose, Reading
 from stwtools.data.collection import Collection
 from stwtools.data.documents import Document
 from stwtools.data.features import Features
-from stwtools.data.predictions import Batch, Explanation
+from stwtools.data.predictions import Batch, Examples, Explanation
 from stwtools.data.results import Results
 from stwtools.data.scores import Scores
+from stwtools.formats.documents.embeddings import with_embeddings
 from stwtools.formats.documents.sources import Source, open_source
 from stwtools.formats.labels.naming import check_coverage, namer
+from stwtools.learners.ensemble import Ensemble
 from stwtools.native.sparse import Sparse
 from stwtools.training.meta.verdicts import judge_documents
 from stwtools.training.model import Model
-from stwtools.workflows.load import features_of
+from stwtools.workflows.dense import recorded_encoder
+from stwtools.workflows.load import all_features_of
 from stwtools.workflows.spellings import respelled, spelling_of
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS, BATCH_SCORES = 10_000, 6_000_000, 4_000_000
-TERMS_SHOWN = 5
+TERMS_SHOWN, EXAMPLES_SHOWN = 5, 3
 
 
 def _needs_all_at_once(model: Model) -> bool:
@@ -31,10 +35,23 @@ def _needs_all_at_once(model: Model) -> bool:
     return model.rule.shares is not None
 
 
+def check_embeddings(model: Model, given: bool) -> None:
+    """A model that learned from the user's own vectors needs them again, and no other has a use for them."""
+    space = model.vocabulary.dense
+    needed = space is not None and space.encoder is None
+    if needed and not given:
+        raise SettingError("the model learned from --embeddings, so it needs those of the new documents too")
+    if given and not needed:
+        raise SettingError("the model learned without --embeddings; leave them out")
+
+
 def open_for(model: Model, path: str, reading: Reading) -> tuple[Model, Source]:
     """An input, read as the model's training input was. With --label-names, the model's categories get them too."""
+    check_embeddings(model, bool(reading.embeddings))
     as_in_training = reading.after(model.layout, model.categories, Purpose.PREDICTING)
     source = open_source(path, replace(as_in_training, streaming=not _needs_all_at_once(model)))
+    if reading.embeddings:
+        (source,) = with_embeddings([source], reading.embeddings)
     if reading.label_names:
         if model.layout.label_names not in ((), source.layout.label_names):
             raise SettingError("the model has other names for its labels already; leave --label-names out")
@@ -59,9 +76,26 @@ def _batches(documents: Iterable[Document], model: Model) -> Iterator[list[Docum
     yield batch
 
 
-def _explanations(model: Model, features: Features, results: Results) -> list[Explanation]:
+def _decisions(model: Model, results: Results) -> Sparse:
     numbers = {name: number for number, name in enumerate(model.categories)}
-    decisions = Sparse.of_lists([[numbers[name] for name in output] for output in results.outputs], len(numbers))
+    return Sparse.of_lists([[numbers[name] for name in output] for output in results.outputs], len(numbers))
+
+
+def _by_category(results: Results, decisions: Sparse, by_decision: list[Any]) -> list[dict[str, Any]]:
+    by_document = zip(results.outputs, decisions.split_by_row(by_decision), strict=True)
+    return [dict(zip(output, reasons, strict=True)) for output, reasons in by_document]
+
+
+def _nearest_examples(model: Model, features: Features, results: Results) -> list[Examples] | None:
+    if not isinstance(model.scorer, Ensemble) or not model.scorer.dense_members:
+        return None
+    learner, decisions = next(iter(model.scorer.dense_members.values())), _decisions(model, results)
+    found = learner.neighbours.nearest_members(features.subset(decisions.entry_rows), decisions.columns, EXAMPLES_SHOWN)
+    return _by_category(results, decisions, [[(learner.ids[row], cosine) for row, cosine in own] for own in found])
+
+
+def _explanations(model: Model, features: Features, results: Results) -> list[Explanation]:
+    decisions = _decisions(model, results)
     if not len(decisions.columns):
         return [{} for _ in results.outputs]
     amounts = model.scorer.contributions(features.subset(decisions.entry_rows), decisions.columns.astype(np.int64))
@@ -71,8 +105,12 @@ def _explanations(model: Model, features: Features, results: Results) -> list[Ex
     amounts = amounts.with_values(amounts.values * (ranks < TERMS_SHOWN)).select()
     terms = [model.vocabulary.terms.names[term] for term in amounts.columns.tolist()]
     by_decision = amounts.split_by_row(list(zip(terms, amounts.values.tolist(), strict=True)))
-    by_document = zip(results.outputs, decisions.split_by_row(by_decision), strict=True)
-    return [dict(zip(output, strongest, strict=True)) for output, strongest in by_document]
+    return _by_category(results, decisions, by_decision)
+
+
+def _explained(model: Model, features: Features, batch: Batch) -> Batch:
+    nearest = _nearest_examples(model, features, batch.results)
+    return replace(batch, explanations=_explanations(model, features, batch.results), nearest=nearest)
 
 
 def _decided(model: Model, documents: list[Document], collection: Collection) -> Batch:
@@ -82,27 +120,28 @@ def _decided(model: Model, documents: list[Document], collection: Collection) ->
     return Batch(documents, verdicts.results, verdicts.reliability.tolist(), verdicts.accepted.tolist())
 
 
-def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Batch]:
+def predict(model: Model, source: Source, explain: bool = False, encoder_name: str | None = None) -> Iterator[Batch]:
     """Classifies documents as they stream in. At the end, notes count those that the model knows nothing of."""
     if source.numeric == model.vocabulary.from_text:
         given, learned = ("SVMlight vectors", "text") if source.numeric else ("text", "SVMlight vectors")
         raise DataError(f"{source.name} holds {given}, but the model learned from {learned}")
+    encoder = recorded_encoder(model.vocabulary.dense, encoder_name)
     usual = str if source.layout.label_spelling == "exact" else spelling_of(model.categories)
     known_categories, unknown_answers = set(model.categories), Counter[str]()
     seen = unrecognised = 0
     for documents in filter(None, _batches(source.documents, model)):
-        features = features_of(documents, source.name, model.recipe, model.vocabulary)
+        features = all_features_of(documents, source.name, model.recipe, model.vocabulary, encoder)
         ids = [document.id for document in documents]
         answers = [respelled(document.labels, usual) if document.labels else () for document in documents]
         batch = _decided(model, documents, Collection(ids, answers, features, model.categories, model.single_label))
-        yield replace(batch, explanations=_explanations(model, features, batch.results)) if explain else batch
+        yield _explained(model, features, batch) if explain else batch
         seen += len(documents)
         unrecognised += int(np.count_nonzero(~model.recognises(features)))
         unknown_answers.update(label for answer in answers for label in answer if label not in known_categories)
 
     if not seen:
         raise DataError(f"{source.name} holds no documents")
-    if unrecognised:
+    if unrecognised and (model.meta or not model.vocabulary.dense):  # a dense vector needs no known term
         outcome = "and are rejected" if model.meta else "so their categories are guesses"
         notes.warning(f"{unrecognised} of {seen} documents are blank or have no known term, {outcome}")
     if unknown_answers:
@@ -110,7 +149,7 @@ def predict(model: Model, source: Source, explain: bool = False) -> Iterator[Bat
         notes.warning(f"{unknown_answers.total()} answers name categories that the model does not know: {names}")
 
 
-def score_texts(model: Model, texts: Sequence[str]) -> Scores:
-    """The scores of texts that are in memory, for the Python API."""
-    documents = [Document("", text, None) for text in texts]
-    return model.scorer.scores(features_of(documents, "X", model.recipe, model.vocabulary))
+def score_documents(model: Model, documents: Sequence[Document], encoder_name: str | None = None) -> Scores:
+    """The scores of documents that are in memory, for the Python API."""
+    encoder = recorded_encoder(model.vocabulary.dense, encoder_name)
+    return model.scorer.scores(all_features_of(documents, "X", model.recipe, model.vocabulary, encoder))
