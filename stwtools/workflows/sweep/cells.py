@@ -13,6 +13,7 @@ from stwtools.formats.results import result_lines
 from stwtools.training.meta.verdicts import USUAL_TARGET
 from stwtools.training.split import Split
 from stwtools.workflows.corpus import Corpus
+from stwtools.workflows.dense import EncodedTexts
 from stwtools.workflows.load import count_corpus
 from stwtools.workflows.meta import train_meta
 from stwtools.workflows.sweep.grid import Cell, Data
@@ -33,7 +34,8 @@ class Job:
     def counting(self) -> Hashable:
         """Equal for the jobs that can share their term counts, and with those their 2x2 tables and folds."""
         recipe = self.recipe.for_counting()
-        settings = recipe.values(Stage.TERMS) | {"preset": None, "seed": recipe.seed if recipe.sample else None}
+        seed = recipe.seed if recipe.sample or recipe.shots else None
+        settings = recipe.values(Stage.TERMS) | {"preset": None, "seed": seed, "dense": recipe.views != "terms"}
         return self.cell.data, tuple(settings.items()), recipe.stop_list
 
 
@@ -76,19 +78,21 @@ def failure(error: Exception) -> Outcome:
 
 
 class Runner:
-    """Holds the documents, and the latest term counts made from them."""
+    """Holds the documents, their vectors from each encoder, and the latest term counts made from them."""
 
-    def __init__(self, corpora: Mapping[Data, Corpus]) -> None:
+    def __init__(self, corpora: Mapping[Data, Corpus], encoded: Mapping[str, EncodedTexts]) -> None:
+        self.encoded = encoded
         self.corpora, self.splits, self.counting = corpora, dict[Hashable, Split](), threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Runner, (self.corpora,)
+        return Runner, (self.corpora, self.encoded)
 
     def run(self, job: Job) -> Outcome:
         """Runs one cell, and never raises."""
         try:
             with self.counting:
-                split = self.splits.pop(job.counting, None) or count_corpus(self.corpora[job.cell.data], job.recipe)
+                corpus, encoded = self.corpora[job.cell.data], self.encoded.get(job.recipe.encoder)
+                split = self.splits.pop(job.counting, None) or count_corpus(corpus, job.recipe, encoded)
                 self.splits = dict([*self.splits.items(), (job.counting, split)][-SPLITS_KEPT:])
             return _run(job, split)
         except Exception as error:  # whatever one cell does, the others go on

@@ -94,6 +94,7 @@ def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: st
     if not own_inputs.train or len(inputs or positional) > 2:
         raise SettingError('name one or two inputs, as inputs = ["train.csv", "test.csv"] or with --input')
     settings["cats"] = _paths(settings.get("cats", []), folder)
+    settings["embeddings"] = _paths(settings.get("embeddings", []), folder)
     if "label_names" in settings:
         settings["label_names"] = _paths(str(settings["label_names"]), folder)[0]
     reading = reading_from(take_reading_options(settings))
@@ -104,6 +105,9 @@ def _cell(name: str, place: dict[str, str], settings: dict[str, Any], folder: st
     for key, value in options.items():
         if SETTINGS[key].path_in(value):
             (options[key],) = _paths(value, folder)
+    if "encoder" in options and options["encoder"] not in SETTINGS["encoder"].choices:
+        (beside_grid,) = _paths(options["encoder"], folder)
+        options["encoder"] = beside_grid if os.path.isdir(beside_grid) else options["encoder"]
     meta = run.get("command") == "meta" or bool(options.keys() & set(names_of(Stage.META)))
     data = Data(own_inputs, reading, run.get("holdout"), run.get("folds"))
     return Cell(name, place, data, options, meta)

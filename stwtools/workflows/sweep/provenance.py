@@ -11,6 +11,7 @@ from pathlib import Path
 from stwtools.base import version
 from stwtools.config.recipe import Recipe, names_up_to
 from stwtools.config.settings import Stage
+from stwtools.data.dense import DenseSpace
 from stwtools.features.formula import load_formula
 from stwtools.workflows.corpus import Corpus
 from stwtools.workflows.sweep.grid import Cell
@@ -29,23 +30,27 @@ LIBRARIES = {
 
 
 def data_digest(corpus: Corpus) -> str:
-    """A digest of the ids, labels and texts of the training and test sets."""
+    """A digest of the ids, labels, texts and embeddings of the training and test sets."""
     digest = hashlib.sha256()
     for part in (corpus.train, corpus.test):
         for document in part:
             digest.update(f"{document.id!r}{document.labels}{len(document.text)} ".encode())
             digest.update(document.text.encode(errors="surrogatepass"))
+            if document.vector is not None:
+                digest.update(document.vector.astype("<i2").tobytes())
         digest.update(b"\n")
     return digest.hexdigest()
 
 
-def fingerprint(cell: Cell, recipe: Recipe, documents_digest: str) -> str:
+def fingerprint(cell: Cell, recipe: Recipe, documents_digest: str, space: DenseSpace | None = None) -> str:
     """A digest of what was asked. It holds no path, so that a folder can move, and nothing about the code."""
     neutral, sources = Recipe().values(), dict(recipe.formulas)
     # A setting counts only where it departs from its neutral value, so a new one changes no fingerprint.
     values = {key: value for key, value in recipe.values().items() if value != neutral[key]}
     values["stopwords"] = recipe.stop_list or recipe.stopwords
     values |= {key: [sources[name], name.rpartition(":")[2]] for key, name in values.items() if name in sources}
+    if space and space.encoder:
+        values["encoder"] = space.encoder.checksum
     fixed = sorted(set(names_up_to(Stage.LEARNING)) - recipe.tunable) if recipe.auto else None
     described = [values, fixed, recipe.virtual, cell.meta, cell.data.folds, documents_digest]
     return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()

@@ -10,6 +10,7 @@ from stwtools.storage.sweeps import SweepFolder
 from stwtools.workflows.corpus import Corpus, read_corpus
 from stwtools.workflows.load import check_and_describe, read_request, recipe_for
 from stwtools.workflows.sweep.cells import Deliver, Job, Outcome, Runner
+from stwtools.workflows.sweep.encoding import Encoders
 from stwtools.workflows.sweep.grid import Data, Grid
 from stwtools.workflows.sweep.provenance import code_versions, data_digest, fingerprint
 from stwtools.workflows.sweep.report import write_report
@@ -32,6 +33,7 @@ def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliv
     fingerprints: dict[str, str] = {}
     planned: dict[str, Job] = {}
     folder = SweepFolder(path)
+    encoders = Encoders()
 
     def deliver(job: Job, outcome: Outcome) -> None:
         name = job.cell.name
@@ -46,17 +48,22 @@ def run_sweep(grid: Grid, path: str, run: Callable[[Runner, Sequence[Job], Deliv
         for cell in grid.cells:
             try:
                 recipe = recipe_for(corpora[cell.data], read_request(cell.options))
+                space = encoders.prepare(corpora[cell.data], recipe)
                 job = planned[cell.name] = Job(cell, recipe, code_versions(recipe.formulas))
             except (DataError, SettingError, OSError) as error:
                 errors[cell.name] = str(error)
                 continue
-            fingerprints[cell.name] = fingerprint(cell, recipe, digest_of(cell.data))
+            fingerprints[cell.name] = fingerprint(cell, recipe, digest_of(cell.data), space)
             if not folder.finished(cell.name, fingerprints[cell.name], job.code):
                 waiting.setdefault(job.counting, []).append(job)
         jobs = [job for group in waiting.values() for job in group]
         notes.info(f"{len(grid.cells)} cells: {len(fingerprints) - len(jobs)} up to date, {len(jobs)} to run")
         if jobs:
-            run(Runner({job.cell.data: corpora[job.cell.data] for job in jobs}), jobs, deliver)
+            run(
+                Runner({job.cell.data: corpora[job.cell.data] for job in jobs}, encoders.encode(jobs, corpora)),
+                jobs,
+                deliver,
+            )
 
         records = {
             name: folder.finished(name, fingerprints[name], job.code)
