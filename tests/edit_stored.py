@@ -1,6 +1,7 @@
 """Edits stored files at random, corrects their checksums, and uses them: `python edit_stored.py SEED EDITS FILE...`.
 
-Anything but a result or a refusal ends the run with a traceback, as does a hang.
+Anything but a result or a refusal ends the run with a traceback, as does a hang. A model that learned from embeddings
+has those of the three documents beside it, in a .npy file of its own name.
 """
 
 import faulthandler
@@ -78,6 +79,8 @@ def outcome_of(path, chance):
     Path("edited").write_bytes(body + b"end %08x\n" % zlib.crc32(body))
     if body.startswith(b"stwtools-model"):
         call = ["predict", "edited", "documents.txt", "--explain"]
+        if Path(path).with_suffix(".npy").exists():
+            call += ["--embeddings", str(Path(path).with_suffix(".npy"))]
     else:
         call = [
             *chance.choice([["train"], ["train", "--folds", "2"], ["train", "--save", "model"], ["weight"]]),
