@@ -8,7 +8,7 @@ STUDIES := debole sassano sassano-c meta
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo install test test-checked lint reproduce benchmark reference $(STUDIES)
+.PHONY: demo install test test-checked lint reproduce benchmark benchmark-encoders reference $(STUDIES)
 
 demo: install
 	$(STWTOOLS) fetch sample -o $(OUT)/sample
@@ -62,6 +62,16 @@ $(OUT)/peers/installed: scripts/benchmark/requirements.txt
 	$(OUT)/peers/bin/pip install --quiet --requirement $<
 	touch $@
 
+BENCHMARK_FOLDERS = --corpora "$(or $(CORPORA),$(error give CORPORA=folder; see data/README.md))" --work $(OUT)/benchmark
+
 benchmark: install $(OUT)/peers/installed
-	$(BIN)/python scripts/benchmark/run.py --corpora "$(or $(CORPORA),$(error give CORPORA=folder; see data/README.md))" \
-	  --peers $(OUT)/peers/bin/python --work $(OUT)/benchmark $(PARTS)
+	$(BIN)/python scripts/benchmark/run.py $(BENCHMARK_FOLDERS) --peers $(OUT)/peers/bin/python $(PARTS)
+
+# PyTorch stays out of the main environment, which is to show what a user without it sees.
+$(OUT)/encoder-peers/installed: scripts/benchmark/encoder-requirements.txt
+	$(PYTHON) -m venv $(OUT)/encoder-peers
+	$(OUT)/encoder-peers/bin/pip install --quiet --requirement $< --editable '.[encoder]'
+	touch $@
+
+benchmark-encoders: $(VENV)/installed-dev $(OUT)/encoder-peers/installed
+	$(BIN)/python scripts/benchmark/encoders.py $(BENCHMARK_FOLDERS) --peers $(OUT)/encoder-peers/bin/python $(PARTS)

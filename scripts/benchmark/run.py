@@ -14,6 +14,7 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 COLLECTIONS = ["tiny", "reuters", "ohsumed", "cooking", "reuters-x10"]
 TFIDF, DEBOLE = "--preset tfidf", "--preset debole --scheme idf"
+REPORT = """stwtools prf | awk '/^micro/ {m = $4} /^macro/ {print "figure", m, "/", $4}'"""
 
 
 class Timing(NamedTuple):
@@ -183,19 +184,18 @@ def huge():
 
 
 def accuracy():
-    report = """stwtools prf | awk '/^micro/ {m = $4} /^macro/ {print "figure", m, "/", $4}'"""
     table("Collection", "scikit-learn, best of four", "stwtools", "`--auto`", "Seconds for `--auto`")
     for name in ("reuters", "ohsumed", "trec", "banking", "cooking", "pcweb"):
         peer = once(f"$PEER sklearn_variants {name}.tsv | sort -k2 -n | tail -1")
-        default, auto = (once(f"stwtools train {name}.tsv {options} | {report}") for options in ("", "--auto"))
+        default, auto = (once(f"stwtools train {name}.tsv {options} | {REPORT}") for options in ("", "--auto"))
         row(name, peer.figure, default.figure, auto.figure, f"{auto.seconds:.1f}")
 
 
-def main():
-    parts = {part.__name__: part for part in (training, methods, tools, scaling, huge, accuracy)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(functions, description):
+    parts = {part.__name__: part for part in functions}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--corpora", required=True, type=Path, help="the folder that data/README.md describes")
-    parser.add_argument("--peers", required=True, type=Path, help="a Python that has requirements.txt installed")
+    parser.add_argument("--peers", required=True, type=Path, help="a Python that has the peers installed")
     parser.add_argument("--work", required=True, type=Path, help="a scratch folder, whose path has no spaces")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all by default")
     given = parser.parse_args()
@@ -203,6 +203,7 @@ def main():
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.environ["REUTERS"] = str(corpora / "reuters21578")
     os.environ["PEER"], os.environ["OURS"] = f"{given.peers.absolute()} {HERE}/peers.py", f"python {HERE}/ours.py"
+    os.environ["PEER_PYTHON"] = str(given.peers.absolute())
     work.mkdir(parents=True, exist_ok=True)
     os.chdir(work)
     if not Path("100k.txt").exists():
@@ -213,4 +214,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main([training, methods, tools, scaling, huge, accuracy], __doc__)
