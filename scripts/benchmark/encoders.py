@@ -3,12 +3,12 @@
 import statistics
 
 from run import HERE, REPORT, main, once, row, table, timed
-from stwtools.formats.tables import table_lines
 
 from stwtools.base.writing import write_file
 from stwtools.config.reading import Inputs, Reading
 from stwtools.config.recipe import Recipe
 from stwtools.data.documents import TEST, TRAIN
+from stwtools.formats.documents.delimited import table_lines
 from stwtools.workflows.corpus import read_corpus
 from stwtools.workflows.sampling import sampled
 
