@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from stwtools.base.errors import DataError
 from stwtools.base.files import display_name, read_text
@@ -19,8 +20,9 @@ _NLTK_FORM = re.compile(r"\W*(?:training|train|test)/\S+\s")
 
 def category_lines(assignments: Iterable[tuple[str, Names]]) -> Iterator[str]:
     """A category file: `document : categories` on each line."""
+    column_of = cache(lambda categories: "\t".join(map(escape, categories)))
     for document, categories in assignments:
-        yield escape(document) + " : " + "\t".join(map(escape, categories)) + "\n"
+        yield f"{escape(document)} : {column_of(categories)}\n"
 
 
 def _numbered_lines(text: str, source: str) -> list[tuple[int, str]]:

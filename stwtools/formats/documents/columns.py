@@ -225,7 +225,9 @@ def has_plural_heading(columns: Columns) -> bool:
 
 def decide_label_style(table: Table, columns: Columns, reading: Reading) -> LabelStyle:
     """From the distinct cells of the label columns."""
-    cells = {key_of(row[place]): row[place] for place in columns.labels for _, row in table.sample if place < len(row)}
+    every_cell = [row[place] for place in columns.labels for _, row in table.sample if place < len(row)]
+    only_text = set(map(type, every_cell)) == {str}
+    cells = dict(zip(every_cell if only_text else map(key_of, every_cell), every_cell, strict=True))
     known = reading.known.style if reading.known.format else None
     style = decide_style(cells.values(), reading.label_sep, has_plural_heading(columns), known)
     if len(columns.labels) + len(columns.indicators) > 1:

@@ -96,8 +96,10 @@ class DocumentReader:
             lists = [self._indicated(cells), *(self._names_in(cells[place]) for place in columns.labels)]
             filled = [names for names in lists if names is not None]
             names = clean_labels(*(name for names in filled for name in names)) if filled else None
+        if names is not None:
+            return names
         has_label_column = columns.labels or columns.indicators
-        return () if names is None and has_label_column and not self.style.blank_is_unlabelled else names
+        return () if has_label_column and not self.style.blank_is_unlabelled else None
 
     def _judged_labels(self, line: int, cells: list[Any]) -> Names | None:
         """A label that an annotator has rejected says nothing of which one is right."""
@@ -109,7 +111,9 @@ class DocumentReader:
             raise DataError(
                 f"{self.source}, line {line}: {error}; give a name or a list of names, or another --label-column"
             ) from None
-        verdict = "accept" if self.columns.verdict is None else cell_text(cells[self.columns.verdict]).strip().lower()
+        if self.columns.verdict is None:
+            return labels
+        verdict = cell_text(cells[self.columns.verdict]).strip().lower()
         if verdict == "reject" and not self.predicting:
             self.rejected_names.update(labels or ())
             self.rejected_lines.add(line)

@@ -44,7 +44,7 @@ class Items(NamedTuple):
 
 def is_missing(value: Any) -> bool:
     """None, or NumPy's or pandas' missing value."""
-    return value is None or (not isinstance(value, str | list | dict) and str(value) in ("nan", "<NA>"))
+    return value is None or (not isinstance(value, (str, list, dict)) and str(value) in ("nan", "<NA>"))
 
 
 def cell_text(value: Any) -> str:
@@ -137,8 +137,15 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
 
 
+def _is_text_list(cell: Any) -> bool:
+    """The usual list, which is spared the slow tests for abstract types."""
+    return type(cell) is list and set(map(type, cell)) == {str}
+
+
 def items_in(cell: Any, style: LabelStyle) -> Items:
     """What one cell lists. Items keep their type, so that the Python API can answer in it."""
+    if _is_text_list(cell):
+        return Items(cell, True)
     if isinstance(cell, str) and _OBJECT_START.match(cell.strip()):
         cell = _decoded_object(cell.strip())
     if isinstance(cell, str):
@@ -166,8 +173,10 @@ def key_of(cell: Any) -> Hashable:
     """Equal for cells that parse alike, so that each is parsed once."""
     if isinstance(cell, str):
         return cell
+    if _is_text_list(cell):
+        return tuple(cell)
     with suppress(RecursionError):
-        return (repr(list(cell) if _is_sequence(cell) else cell),)
+        return (None, repr(list(cell) if _is_sequence(cell) else cell))
     return id(cell)
 
 
@@ -208,8 +217,7 @@ def decide_style(cells: Iterable[Any], label_sep: str | None, plural: bool, know
     return LabelStyle(separator, bool(bare_lists), positions, blank_is_unlabelled=not separator)
 
 
-def _refuse_scores(values: Sequence[Any]) -> None:
-    texts = [cell_text(value) for value in values]
+def _refuse_scores(texts: Sequence[str]) -> None:
     if len(texts) < 2 or not all(map(NUMBER.fullmatch, texts)):
         return
     numbers = [float(text) for text in texts]
@@ -236,8 +244,8 @@ class LabelParser:
             if len(truths) != self.style.positions or None in truths:
                 raise BadLabel(f"the label is not a list of {self.style.positions} 0s and 1s, as the others are")
             return tuple(str(position) for position, truth in enumerate(truths) if truth)
-        _refuse_scores(values)
-        texts = [cell_text(value) for value in values]
+        texts = [*map(cell_text, values)]
+        _refuse_scores(texts)
         names = clean_labels(*(map(unescape, texts) if self.style.escaped else texts))
         if not is_list:
             self.plain_names.update(names)
