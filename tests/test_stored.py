@@ -35,10 +35,15 @@ def numbers_and_words(text, tolerance=None):
     return tokens
 
 
+def inputs_for(model):
+    embeddings = model.with_suffix(".npy")
+    return [model.with_name("documents.tsv"), *(["--embeddings", embeddings] if embeddings.exists() else [])]
+
+
 @pytest.mark.parametrize("path", STORED_FILES, ids=name_of)
 def test_stored_files_keep_opening(path):
     if path.suffix == ".model":
-        found, tolerance = run("predict", path, path.with_name("documents.tsv"), "--format", "jsonl"), 1e-4
+        found, tolerance = run("predict", path, *inputs_for(path), "--format", "jsonl"), 1e-4
     else:
         found, tolerance = run("train", path, "--tolerance", 0.001), 0.02
     assert numbers_and_words(found.stdout) == numbers_and_words(path.with_suffix(".expected").read_text(), tolerance)
@@ -47,7 +52,7 @@ def test_stored_files_keep_opening(path):
 @pytest.mark.parametrize("path", STORED_MODELS, ids=name_of)
 def test_a_stored_model_saved_again_decides_the_same(path):
     write_file("model", model_file(read_model(path)))
-    before, after = (run("predict", model, path.with_name("documents.tsv"), "--explain") for model in (path, "model"))
+    before, after = (run("predict", model, *inputs_for(path), "--explain") for model in (path, "model"))
     assert before.stdout == after.stdout
 
 
