@@ -30,9 +30,10 @@ $(VENV)/installed-dev: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto
 
-# The same tests, with every index in every kernel checked.
+# The tests that exercise the kernels, with every index in every kernel checked.
+KERNEL_TESTS := api auto chain compare dense formulas kernels learners meta models sparse stored terms virtual weighting
 test-checked: $(VENV)/installed-dev
-	STWTOOLS_KERNELS=checked $(BIN)/pytest --quiet --numprocesses auto
+	STWTOOLS_KERNELS=checked $(BIN)/pytest --quiet --numprocesses auto $(KERNEL_TESTS:%=tests/test_%.py)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
