@@ -6,12 +6,14 @@ the level however a document's decisions, or the categories' scores, depend on e
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtr
 
 from stwtools.base.arrays import Doubles
+from stwtools.base.parallel import parallel_map, thread_count
 from stwtools.evaluation.resampling import Patterns
 
 LEVEL = 0.05
@@ -113,7 +115,9 @@ def paired_tests(
     statistics = _statistics(patterns, patterns.totals[first][None], patterns.totals[second][None])
     observed = {test: float(values[0]) for test, values in statistics.items()}
     swaps = patterns.swapped_totals(first, second, len(bootstrap_differences), random)
-    chunks = [_statistics(patterns, *totals) for totals in swaps]
+    chunks: list[dict[str, Doubles]] = []
+    while waiting := list(islice(swaps, thread_count())):  # not all at once, as they can be large
+        chunks += parallel_map(lambda totals: _statistics(patterns, *totals), waiting)
     swapped = {
         test: share_as_large(np.concatenate([chunk[test] for chunk in chunks]), statistic)
         for test, statistic in observed.items()
