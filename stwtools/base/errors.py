@@ -14,6 +14,11 @@ class SettingError(ValueError):
     """A wrong call: an unknown, impossible or contradictory setting."""
 
 
+def how_to_install(extra: str) -> str:
+    """The remedy for a missing optional library."""
+    return f"in the stwtools checkout, run: pip install '.[{extra}]'"
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """The first few names, for a message."""
     shown = [str(name)[:60] for name in names]

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from stwtools.base.errors import SettingError, notes
+from stwtools.base.errors import SettingError, how_to_install, notes
 from stwtools.base.names import shown
 from stwtools.evaluation.tables import width_of
 
@@ -15,7 +15,7 @@ try:
     import matplotlib
     from matplotlib.figure import Figure
 except ImportError:
-    raise SettingError("plots need matplotlib; in the stwtools checkout, run: pip install '.[plot]'") from None
+    raise SettingError(f"plots need matplotlib; {how_to_install('plot')}") from None
 
 if TYPE_CHECKING:
     from stwtools.evaluation.curves import Curve

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stwtools.base.errors import DataError, listed, notes
+from stwtools.base.errors import DataError, how_to_install, listed, notes
 from stwtools.config.encoders import SHORT_NAMES
 
-INSTALL_EXTRA = "in the stwtools checkout, run: pip install '.[encoder]'"
+INSTALL_EXTRA = how_to_install("encoder")
 
 
 def first_line(error: Exception) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from stwtools.base import limits
-from stwtools.base.errors import DataError
+from stwtools.base.errors import DataError, how_to_install
 from stwtools.base.files import InputFile
 from stwtools.config.layout import Columns
 from stwtools.config.reading import Reading
@@ -117,9 +117,7 @@ def read_parquet(file: InputFile, reading: Reading) -> Table:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise DataError(
-            f"{file.name}: Parquet files need pyarrow; in the stwtools checkout, run: pip install '.[parquet]'"
-        ) from None
+        raise DataError(f"{file.name}: Parquet files need pyarrow; {how_to_install('parquet')}") from None
     damage = (pyarrow.ArrowException, OSError, ValueError)
     data = file.archive()
 

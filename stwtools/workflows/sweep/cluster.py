@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from stwtools.base.errors import DataError, SettingError, listed, notes
+from stwtools.base.errors import DataError, SettingError, how_to_install, listed, notes
 from stwtools.base.parallel import progress, threads
 from stwtools.workflows.sweep.cells import Deliver, Job, Outcome, Runner, failure
 from stwtools.workflows.sweep.provenance import Formulas, code_versions
@@ -16,7 +16,7 @@ from stwtools.workflows.sweep.provenance import Formulas, code_versions
 try:
     import distributed
 except ImportError:
-    raise SettingError("--scheduler needs Dask; in the stwtools checkout, run: pip install '.[dask]'") from None
+    raise SettingError(f"--scheduler needs Dask; {how_to_install('dask')}") from None
 
 CONNECT_SECONDS = 15
 WORKER_SECONDS = 30  # how long a sweep waits while the cluster has no worker
