@@ -1,5 +1,6 @@
 """A document as it is read."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +22,11 @@ class Document(NamedTuple):
     line: int = 0
     cells: list[Any] | None = None  # the whole row of a table, for `predict` to write again
     vector: "Shorts | None" = None  # its row of --embeddings
+
+
+def categories_of(documents: Iterable[Document]) -> set[str]:
+    """Every label that occurs."""
+    return {label for labels in {document.labels for document in documents} for label in labels or ()}
 
 
 @lru_cache(4096)

@@ -8,7 +8,7 @@ from stwtools.base.errors import DataError, SettingError, listed, notes
 from stwtools.config.layout import Layout
 from stwtools.config.reading import Inputs, Purpose, Reading
 from stwtools.data.copies import first_copies
-from stwtools.data.documents import TEST, TRAIN, Document
+from stwtools.data.documents import TEST, TRAIN, Document, categories_of
 from stwtools.formats.categories import read_categories
 from stwtools.formats.documents.sources import Opened, Source, open_source
 from stwtools.formats.labels.checks import missing_label_error
@@ -84,7 +84,7 @@ def _open_all(inputs: Inputs, reading: Reading, opened_first: Opened | None) -> 
     sources = [open_source(paths[0], replace(reading, cats=cats[0]), opened_first)]
     for place in range(1, len(paths)):
         trained = sources[: len(inputs.train)]
-        categories = {label for source in trained for document in source.documents for label in document.labels or ()}
+        categories = categories_of(document for source in trained for document in source.documents)
         purpose = Purpose.TRAINING if place < len(inputs.train) else Purpose.TESTING
         further = replace(reading, cats=cats[place]).after(sources[0].layout, categories, purpose)
         sources.append(open_source(paths[place], further))
@@ -95,7 +95,7 @@ def _open_all(inputs: Inputs, reading: Reading, opened_first: Opened | None) -> 
 
 def _refuse_untested_folder(corpus: Corpus) -> None:
     """A large folder that the test set lacks is likelier a heap of unlabelled texts than a category."""
-    tested = {label for document in corpus.test for label in document.labels or ()}
+    tested = categories_of(corpus.test)
     if corpus.layout.format != "folders" or len(tested) < 2 or corpus.layout.missing_labels:
         return
     for name, size in Counter(label for document in corpus.train for label in document.labels or ()).items():

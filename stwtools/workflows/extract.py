@@ -9,7 +9,7 @@ from stwtools.base.files import display_name
 from stwtools.base.names import escape, file_names
 from stwtools.base.writing import write_file, write_folder
 from stwtools.config.reading import Reading
-from stwtools.data.documents import TRAIN
+from stwtools.data.documents import TRAIN, categories_of
 from stwtools.formats.documents.delimited import table_lines
 from stwtools.formats.documents.sgml import Story, pages_of_tree, read_stories
 from stwtools.formats.documents.splits import divide
@@ -43,5 +43,5 @@ def extract(source: str, reading: Reading, htm: str | None, output: str) -> None
         documents = divide(stories, name, reading.split, reading.keep_unlabelled)
         write_file(output, table_lines(documents))
     trained = sum(document.split == TRAIN for document in documents)
-    categories = len({label for document in documents for label in document.labels or ()})
+    categories = len(categories_of(documents))
     notes.info(f"{trained} training and {len(documents) - trained} test documents, {categories} categories")

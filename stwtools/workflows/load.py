@@ -16,7 +16,7 @@ from stwtools.config.request import Progress, Request
 from stwtools.config.settings import option_name
 from stwtools.data.collection import Collection
 from stwtools.data.copies import first_copies
-from stwtools.data.documents import Document
+from stwtools.data.documents import Document, categories_of
 from stwtools.data.features import Features, Vocabulary
 from stwtools.data.results import Names
 from stwtools.features.counting import count_known_terms, learn_terms
@@ -99,7 +99,7 @@ def recipe_for(corpus: Corpus, request: Request) -> Recipe:
 def count_corpus(corpus: Corpus, recipe: Recipe, encoder: TextEncoder | None = None) -> Split:
     """Learns the terms of the training documents, and counts them in both parts. `encoder` replaces the recipe's."""
     check_dense_sources(corpus, recipe)
-    categories = sorted({name for document in corpus.train for name in document.labels or ()})
+    categories = sorted(categories_of(corpus.train))
     if len(categories) > MOST_CATEGORIES:
         raise DataError(f"{corpus.train_name}: over the limit of {MOST_CATEGORIES:,} categories; check --label-column")
     single_label = _is_single_label([document.labels for document in corpus.train], recipe.labels, corpus.train_name)

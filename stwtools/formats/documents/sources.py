@@ -10,7 +10,7 @@ from stwtools.base.errors import DataError
 from stwtools.base.files import InputFile, codec, display_name, is_container
 from stwtools.config.layout import Layout
 from stwtools.config.reading import Reading
-from stwtools.data.documents import Document, clean_labels
+from stwtools.data.documents import Document, categories_of, clean_labels
 from stwtools.data.results import Names
 from stwtools.formats.documents import delimited, detection, kinds, records
 from stwtools.formats.documents.columns import decide_columns, decide_label_style, has_plural_heading
@@ -46,10 +46,6 @@ def _place_of(name: str, documents: Iterable[Document]) -> checks.Place:
     return place
 
 
-def _names_in(documents: Iterable[Document]) -> set[str]:
-    return {label for labels in {document.labels for document in documents} for label in labels or ()}
-
-
 def _table_source(table: Table, layout: Layout, reading: Reading) -> Source:
     columns = layout.columns if layout.columns.texts else decide_columns(table, reading)
     layout = replace(layout, columns=columns, style=decide_label_style(table, columns, reading))
@@ -66,7 +62,7 @@ def _table_source(table: Table, layout: Layout, reading: Reading) -> Source:
         return Source(table.source, layout, documents)
     held = reader.with_negatives(list(documents))
     if not reading.label_sep:
-        names, place = _names_in(held), _place_of(table.source, held)
+        names, place = categories_of(held), _place_of(table.source, held)
         plain_names = {name for name in reader.parser.plain_names if not (layout.style.escaped and "," in name)}
         known = names.union(reading.known_categories)
         checks.refuse_joined_names(plain_names & names, known, has_plural_heading(columns), place)
@@ -173,7 +169,7 @@ def _with_label_options(source: Source, reading: Reading) -> Source:
     documents = source.documents
     if not reading.predicting:
         documents = list(documents)
-        labels = _names_in(documents) - set(layout.missing_labels)
+        labels = categories_of(documents) - set(layout.missing_labels)
         if "none" not in layout.missing_labels and layout.format != "reuters":
             coded = labels - set(dict(names)) - set(layout.columns.header)
             checks.refuse_missing_values(coded, _place_of(source.name, documents))

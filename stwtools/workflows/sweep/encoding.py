@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from stwtools.config.recipe import Recipe
 from stwtools.data.dense import DenseSpace
+from stwtools.data.documents import categories_of
 from stwtools.workflows.corpus import Corpus
 from stwtools.workflows.dense import EncodedTexts, TextEncoder, check_dense_sources, encoder_for, name_texts
 from stwtools.workflows.sampling import sampled
@@ -33,7 +34,7 @@ class Encoders:
         for job in {job.counting: job for job in jobs}.values():
             if job.recipe.views != "terms" and job.recipe.encoder in self.by_name:
                 corpus = corpora[job.cell.data]
-                names = name_texts({label for document in corpus.train for label in document.labels or ()})
+                names = name_texts(categories_of(corpus.train))
                 documents = sampled(corpus, job.recipe) + corpus.test
                 texts[job.recipe.encoder] |= dict.fromkeys([*names, *(document.text for document in documents)])
         return {name: EncodedTexts.of(self.by_name[name], own) for name, own in texts.items()}
